@@ -1,5 +1,5 @@
 # `docker compose up` serves bunnysim at http://127.0.0.1:28669, with the access key "local".
-# docs/install.md explains the variables.
+# docs/guides/install.md explains the variables.
 services:
   bunnysim:
     build:

@@ -40,8 +40,8 @@ func TestModuleOutsideTheRepoPassesWithoutDocker(t *testing.T) {
 		t.Fatal(err)
 	}
 	test := read(t, "testdata/outside/deploy_test.go")
-	if _, shown, ok := bytes.Cut(test, []byte("func Test")); !ok || !bytes.Contains(read(t, "../docs/testing.md"), shown) {
-		t.Error("docs/testing.md does not show this test")
+	if _, shown, ok := bytes.Cut(test, []byte("func Test")); !ok || !bytes.Contains(read(t, "../docs/guides/testing.md"), shown) {
+		t.Error("docs/guides/testing.md does not show this test")
 	}
 	// Offline, the requirements that `go mod tidy` would find come from our own.
 	_, requirements, _ := strings.Cut(string(read(t, "../go.mod")), "\n")

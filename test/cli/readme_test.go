@@ -73,9 +73,12 @@ func launch(t *testing.T, script *exec.Cmd) *servertest.Process {
 func TestLinksInTheDocsLeadToFiles(t *testing.T) {
 	pages, err := filepath.Glob(root + "/docs/*.md")
 	check(t, err)
+	grouped, err := filepath.Glob(root + "/docs/*/*.md")
+	check(t, err)
+	pages = append(pages, grouped...)
 	readme := read(t, root+"/README.md")
 	for _, page := range pages {
-		holds(t, readme, "docs/"+filepath.Base(page))
+		holds(t, readme, filepath.ToSlash(page)[len(root)+1:])
 	}
 	for _, page := range append(pages, root+"/README.md") {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[)#]`).FindAllStringSubmatch(read(t, page), -1) {

@@ -168,13 +168,13 @@ func TestEveryStatusNameOfTheDocumentIsUnderstood(t *testing.T) {
 }
 
 func TestTheManualListsEveryOperation(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/api.md")
+	manual, err := os.ReadFile("../../../docs/reference/api.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for name := range operationsOf(loadDocument(t)) {
 		if !strings.Contains(string(manual), "| `"+name+"` |") {
-			t.Errorf("docs/api.md has no row for %s", name)
+			t.Errorf("docs/reference/api.md has no row for %s", name)
 		}
 	}
 }
