@@ -14,6 +14,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/api/bunny/mc"
 	"github.com/bunnysim/bunnysim/internal/appfile"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const request = `{
@@ -68,8 +69,8 @@ func inFolder(t *testing.T, files ...string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for i := 0; i < len(files); i += 2 {
-		check(t, os.MkdirAll(filepath.Dir(files[i]), 0o700))
-		check(t, os.WriteFile(files[i], []byte(files[i+1]), 0o600))
+		testkit.Must(t, os.MkdirAll(filepath.Dir(files[i]), 0o700))
+		testkit.Must(t, os.WriteFile(files[i], []byte(files[i+1]), 0o600))
 	}
 }
 
@@ -77,15 +78,8 @@ func load(t *testing.T, files ...string) *appfile.File {
 	t.Helper()
 	inFolder(t, files...)
 	file, err := appfile.Load(".")
-	check(t, err)
+	testkit.Must(t, err)
 	return file
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantError(t *testing.T, err error, text string) {
@@ -105,7 +99,7 @@ func asUTF16(text string, order binary.AppendByteOrder) string {
 
 func TestEveryFormGivesTheSameAppHoweverItIsSaved(t *testing.T) {
 	var want mc.AppRequest
-	check(t, json.Unmarshal([]byte(request), &want))
+	testkit.Must(t, json.Unmarshal([]byte(request), &want))
 	for name, text := range forms() {
 		for how, saved := range map[string]string{
 			"clean":        text,
@@ -217,7 +211,7 @@ func TestADockerfileIsFoundFromTheAppFile(t *testing.T) {
 	inFolder(t, "deploy/docker/Dockerfile", "", "deploy/bunny.jsonc", `{"app": {"name": "My Shop", "containers": {
 		"a": {"dockerfile": ".\\docker\\Dockerfile"}, "b": {"dockerfile": "docker/Dockerfile", "context": "..", "image": "x"}}}}`)
 	file, err := appfile.Load("deploy")
-	check(t, err)
+	testkit.Must(t, err)
 	folder := filepath.Join("deploy", "docker")
 	path := filepath.Join(folder, "Dockerfile")
 	if diff := cmp.Diff([]appfile.Source{{Dockerfile: path, Context: folder}, {Dockerfile: path, Context: "."}}, file.Sources); diff != "" {
@@ -231,7 +225,7 @@ func TestADockerfileIsFoundFromTheAppFile(t *testing.T) {
 func TestAnEnvFileSetsVariablesOverTheAppFiles(t *testing.T) {
 	t.Setenv("INHERITED", "outside")
 	file := load(t, "app.json", request, ".env", "\ufeff# note\r\nexport RATE = 2 # why\r\n\r\nA='$x #y'\r\nB=\"one\r\ntwo\\n\\\"\" # z\r\nC=a#b=\r\nD=\r\nINHERITED")
-	check(t, file.AddEnvFile("web=.env"))
+	testkit.Must(t, file.AddEnvFile("web=.env"))
 	var got []string
 	for _, v := range file.App.Containers[0].Variables {
 		got = append(got, v.Name+"="+v.Value)
@@ -259,7 +253,7 @@ func TestNoValueInAnyPlaceMakesItPanic(t *testing.T) {
 		refused := 0
 		for _, at := range values.FindAllStringSubmatchIndex(text, -1) {
 			for _, odd := range []string{`null`, `""`, `-1e99`, `[]`, `[null]`, `{}`, `{"a": null}`} {
-				check(t, os.WriteFile(name, []byte(text[:at[2]]+odd+text[at[3]:]), 0o600))
+				testkit.Must(t, os.WriteFile(name, []byte(text[:at[2]]+odd+text[at[3]:]), 0o600))
 				if _, err := appfile.Load(name); err != nil {
 					refused++
 					wantError(t, err, name)

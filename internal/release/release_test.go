@@ -23,14 +23,8 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestArchiveForThisSystemRunsTheDemo(t *testing.T) {
 	if runtime.GOOS == "windows" {
@@ -38,9 +32,9 @@ func TestArchiveForThisSystemRunsTheDemo(t *testing.T) {
 	}
 	t.Chdir("../..")
 	out, name := t.TempDir(), "bunnysim-v9.8.7-"+runtime.GOOS+"-"+runtime.GOARCH
-	must(t, release(t.Context(), "v9.8.7", out, []string{runtime.GOOS + "/" + runtime.GOARCH}))
+	testkit.Must(t, release(t.Context(), "v9.8.7", out, []string{runtime.GOOS + "/" + runtime.GOARCH}))
 	archive, err := os.ReadFile(filepath.Join(out, name+".tar.gz"))
-	must(t, err)
+	testkit.Must(t, err)
 	if sums, _ := os.ReadFile(filepath.Join(out, "SHA256SUMS")); string(sums) != fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(archive), name) {
 		t.Errorf("the checksums are %q", sums)
 	}
@@ -56,29 +50,29 @@ func TestArchiveForThisSystemRunsTheDemo(t *testing.T) {
 	t.Run("with no Go", func(t *testing.T) { runDemo(t, program, "PATH=") })
 	t.Run("with Go and no agent", func(t *testing.T) {
 		bare := filepath.Join(t.TempDir(), "bunnysim")
-		must(t, os.Rename(program, bare))
+		testkit.Must(t, os.Rename(program, bare))
 		// Go keeps its cache, or it would compile its whole library. It gets no module.
 		cache, err := exec.Command("go", "env", "GOCACHE").Output()
-		must(t, err)
+		testkit.Must(t, err)
 		runDemo(t, bare, "PATH="+os.Getenv("PATH"), "GOCACHE="+strings.TrimSpace(string(cache)), "GOPROXY=off")
 	})
 }
 
 // unpack returns the names of the archive's files, which must all be in a folder of this name.
 func unpack(t *testing.T, archive []byte, folder string) (names []string) {
-	must(t, os.Mkdir(folder, 0o755))
+	testkit.Must(t, os.Mkdir(folder, 0o755))
 	compressed, err := gzip.NewReader(bytes.NewReader(archive))
-	must(t, err)
+	testkit.Must(t, err)
 	for members := tar.NewReader(compressed); ; {
 		header, err := members.Next()
 		if errors.Is(err, io.EOF) {
 			return names
 		}
-		must(t, err)
+		testkit.Must(t, err)
 		data, err := io.ReadAll(members)
-		must(t, err)
+		testkit.Must(t, err)
 		name := strings.TrimPrefix(header.Name, filepath.Base(folder)+"/")
-		must(t, os.WriteFile(filepath.Join(filepath.Dir(folder), header.Name), data, header.FileInfo().Mode()))
+		testkit.Must(t, os.WriteFile(filepath.Join(filepath.Dir(folder), header.Name), data, header.FileInfo().Mode()))
 		names = append(names, name)
 	}
 }
@@ -89,18 +83,18 @@ func runDemo(t *testing.T, program string, env ...string) {
 	command.Dir = t.TempDir()
 	command.Env = append([]string{"HOME=" + command.Dir, "DOCKER_HOST=" + testimage.Docker(t).DaemonHost()}, env...)
 	demo, url := servertest.Launch(t, command), regexp.MustCompile(`demo app is at http://(\S+)\n`)
-	servertest.Eventually(t, "the demo's URL", func() bool { return url.MatchString(demo.Log()) })
+	testkit.Eventually(t, "the demo's URL", func() bool { return url.MatchString(demo.Log()) })
 	if page := demo.Visit("GET", url.FindStringSubmatch(demo.Log())[1], "/").Want(http.StatusOK).Body; !strings.Contains(page, "<html") {
 		t.Errorf("the demo's page is %s", page)
 	}
-	must(t, demo.Stop(syscall.SIGTERM))
+	testkit.Must(t, demo.Stop(syscall.SIGTERM))
 }
 
 func TestZipHoldsItsFilesInOneFolder(t *testing.T) {
 	data, err := packZip("folder", []file{{"bunnysim.exe", 0o755, []byte("program")}})
-	must(t, err)
+	testkit.Must(t, err)
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	must(t, err)
+	testkit.Must(t, err)
 	if got, err := fs.ReadFile(archive, "folder/bunnysim.exe"); string(got) != "program" {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const diskVariable = "BUNNYSIM_TEST_SMALL_DISK"
@@ -31,7 +32,7 @@ func TestFullDiskRefusesWritesAndLosesNothing(t *testing.T) {
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	if err := child.Start(); err != nil {
-		t.Skipf("this system gives a user no mount namespace: %v", err)
+		testkit.Missing(t, "a mount namespace: %v", err)
 	}
 	if err := child.Wait(); err != nil {
 		t.Fatalf("%v\n%s", err, &output)
@@ -39,7 +40,7 @@ func TestFullDiskRefusesWritesAndLosesNothing(t *testing.T) {
 }
 
 func fillDisk(t *testing.T, disk string) {
-	must(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=2m"))
+	testkit.Must(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=2m"))
 	wantFull := func(err error) {
 		t.Helper()
 		if !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "the state file "+disk) {
@@ -51,20 +52,20 @@ func fillDisk(t *testing.T, disk string) {
 	}
 	used, fresh, ballast := filepath.Join(disk, "used"), filepath.Join(disk, "fresh"), filepath.Join(disk, "ballast")
 	store, long := open(t, used), strings.Repeat("x", 200<<10)
-	must(t, put(store, "1", "kept"))
+	testkit.Must(t, put(store, "1", "kept"))
 	_ = os.WriteFile(ballast, make([]byte, 2<<20), 0o600) // as much as fits
 
 	wantFull(put(store, "2", long))
 	_, err := state.Open(fresh)
 	wantFull(err)
-	must(t, store.Close())
+	testkit.Must(t, store.Close())
 	store = open(t, used)
 	wantFull(put(store, "2", long))
 
-	must(t, os.Remove(ballast))
+	testkit.Must(t, os.Remove(ballast))
 	open(t, fresh)
-	must(t, put(store, "3", long))
-	must(t, store.Close())
+	testkit.Must(t, put(store, "3", long))
+	testkit.Must(t, store.Close())
 	if got := allNotes(t, open(t, used), "a"); !slices.Equal(got, []string{"kept", long}) {
 		t.Errorf("the file holds %.20q", got)
 	}

@@ -16,47 +16,48 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // usedFile returns a file with branches, records that span pages, small tables and free pages.
 func usedFile(t *testing.T) (data []byte, records []string) {
 	store := open(t, t.TempDir())
 	for round := range 3 {
-		must(t, store.Update("a", func(tx *state.Tx) (err error) {
+		testkit.Must(t, store.Update("a", func(tx *state.Tx) (err error) {
 			for i := range 60 {
 				err = errors.Join(err, notes.Put(tx, fmt.Sprint(i), strings.Repeat("note ", round+i*i/3)))
 			}
 			return errors.Join(err, notes.Delete(tx, "30"))
 		}))
 	}
-	must(t, store.Update("b", func(tx *state.Tx) error { return notes.Put(tx, "1", "one") }))
+	testkit.Must(t, store.Update("b", func(tx *state.Tx) error { return notes.Put(tx, "1", "one") }))
 	records, path := allNotes(t, store, "a"), store.Path()
-	must(t, store.Close())
+	testkit.Must(t, store.Close())
 	return readFile(t, path), records
 }
 
 func readFile(t *testing.T, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Must(t, err)
 	return data
 }
 
 // edited returns a file after bbolt has put one value into it.
 func edited(t *testing.T, data []byte, value string, path ...string) []byte {
 	name := filepath.Join(t.TempDir(), "edited")
-	must(t, os.WriteFile(name, data, 0o600))
+	testkit.Must(t, os.WriteFile(name, data, 0o600))
 	db, err := bolt.Open(name, 0o600, nil)
-	must(t, err)
-	must(t, db.Update(func(tx *bolt.Tx) error {
+	testkit.Must(t, err)
+	testkit.Must(t, db.Update(func(tx *bolt.Tx) error {
 		bucket, err := tx.CreateBucketIfNotExists([]byte(path[0]))
-		must(t, err)
+		testkit.Must(t, err)
 		for _, name := range path[1 : len(path)-1] {
 			bucket = bucket.Bucket([]byte(name))
 		}
 		return bucket.Put([]byte(path[len(path)-1]), []byte(value))
 	}))
-	must(t, db.Close())
+	testkit.Must(t, db.Close())
 	return readFile(t, name)
 }
 
@@ -64,7 +65,7 @@ func edited(t *testing.T, data []byte, value string, path ...string) []byte {
 func openCopy(t *testing.T, dir string, data []byte) (*state.Store, error) {
 	t.Helper()
 	path := filepath.Join(dir, state.FileName)
-	must(t, os.WriteFile(path, data, 0o600))
+	testkit.Must(t, os.WriteFile(path, data, 0o600))
 	store, err := state.Open(dir)
 	if err != nil && (!strings.Contains(err.Error(), path) || !bytes.Equal(readFile(t, path), data)) {
 		t.Fatalf("the file was changed, or is not named in: %v", err)
@@ -106,7 +107,7 @@ func TestOverwrittenPageIsRefusedUnlessItWasFree(t *testing.T) {
 			if !slices.Equal(allNotes(t, store, "a"), records) || len(allNotes(t, store, "b")) != 1 {
 				t.Errorf("with page %d full of %#x the file opens, and has other records", at/size, fill)
 			}
-			must(t, store.Close())
+			testkit.Must(t, store.Close())
 		}
 	}
 	if refused == 0 {
@@ -129,14 +130,14 @@ func TestFileWithAWrongByteIsRefusedOrWorks(t *testing.T) {
 		err = store.Update("a", func(tx *state.Tx) error {
 			for _, id := range notes.IDs(tx, "") {
 				_, err := notes.Get(tx, id)
-				must(t, errors.Join(err, notes.Delete(tx, id)))
+				testkit.Must(t, errors.Join(err, notes.Delete(tx, id)))
 			}
 			return rollBack
 		})
 		if !errors.Is(err, rollBack) {
 			t.Error(err)
 		}
-		must(t, store.Close())
+		testkit.Must(t, store.Close())
 	}
 }
 
@@ -144,7 +145,7 @@ func TestEveryFileThatWasOnlyWrittenToIsSound(t *testing.T) {
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(3, 4))
 	for round := range 30 {
 		store := open(t, dir)
-		must(t, store.Update(fmt.Sprint(round%2), func(tx *state.Tx) (err error) {
+		testkit.Must(t, store.Update(fmt.Sprint(round%2), func(tx *state.Tx) (err error) {
 			for range 400 {
 				if id := fmt.Sprintf("%0200d", random.IntN(500)); random.IntN(10) < round%11 {
 					err = errors.Join(err, notes.Delete(tx, id))
@@ -154,7 +155,7 @@ func TestEveryFileThatWasOnlyWrittenToIsSound(t *testing.T) {
 			}
 			return err
 		}))
-		must(t, store.Close())
+		testkit.Must(t, store.Close())
 	}
 }
 
@@ -175,7 +176,7 @@ func TestOneOfTheServersThatStartTogetherGetsTheFile(t *testing.T) {
 	if len(stores) != 1 {
 		t.Fatalf("%d servers have the file", len(stores))
 	}
-	must(t, (<-stores).Close())
+	testkit.Must(t, (<-stores).Close())
 	if files, _ := os.ReadDir(dir); len(files) != 1 {
 		t.Errorf("the folder holds %v", files)
 	}
@@ -188,15 +189,15 @@ func TestFileIsPrivateToItsUser(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new")
 	path := filepath.Join(dir, state.FileName)
 	for range 2 {
-		must(t, open(t, dir).Close())
+		testkit.Must(t, open(t, dir).Close())
 		for _, name := range []string{dir, path} {
 			info, err := os.Stat(name)
-			must(t, err)
+			testkit.Must(t, err)
 			if info.Mode()&0o077 != 0 {
 				t.Errorf("%s has the mode %v", name, info.Mode())
 			}
 		}
-		must(t, os.Chmod(path, 0o644)) // as a copy might have
+		testkit.Must(t, os.Chmod(path, 0o644)) // as a copy might have
 	}
 }
 
@@ -204,17 +205,17 @@ func TestFileIsPrivateToItsUser(t *testing.T) {
 func BenchmarkOpen(b *testing.B) {
 	dir := b.TempDir()
 	store, err := state.Open(dir)
-	must(b, err)
-	must(b, store.Update("a", func(tx *state.Tx) (err error) {
+	testkit.Must(b, err)
+	testkit.Must(b, store.Update("a", func(tx *state.Tx) (err error) {
 		for i := range 5000 {
 			err = errors.Join(err, notes.Put(tx, fmt.Sprint(i), strings.Repeat("x", 2000)))
 		}
 		return err
 	}))
 	for b.Loop() {
-		must(b, store.Close())
+		testkit.Must(b, store.Close())
 		store, err = state.Open(dir)
-		must(b, err)
+		testkit.Must(b, err)
 	}
-	must(b, store.Close())
+	testkit.Must(b, store.Close())
 }

@@ -7,29 +7,23 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 const notes state.Table[string] = "test.notes"
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, dir string) *state.Store {
 	t.Helper()
 	store, err := state.Open(dir)
-	must(t, err)
-	t.Cleanup(func() { must(t, store.Close()) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, store.Close()) })
 	return store
 }
 
 func allNotes(t *testing.T, store *state.Store, account string) (all []string) {
 	t.Helper()
-	must(t, store.View(account, func(tx *state.Tx) (err error) {
+	testkit.Must(t, store.View(account, func(tx *state.Tx) (err error) {
 		all, err = notes.All(tx)
 		return err
 	}))
@@ -39,10 +33,10 @@ func allNotes(t *testing.T, store *state.Store, account string) (all []string) {
 func TestRecordsAndInstanceSurviveReopening(t *testing.T) {
 	dir := t.TempDir()
 	first := open(t, dir)
-	must(t, first.Update("a", func(tx *state.Tx) error {
+	testkit.Must(t, first.Update("a", func(tx *state.Tx) error {
 		return errors.Join(notes.Put(tx, "2", "two"), notes.Put(tx, "1", "one"))
 	}))
-	must(t, first.Close())
+	testkit.Must(t, first.Close())
 
 	second := open(t, dir)
 	if diff := cmp.Diff([]string{"one", "two"}, allNotes(t, second, "a")); diff != "" {
@@ -58,10 +52,10 @@ func TestRecordsAndInstanceSurviveReopening(t *testing.T) {
 
 func TestFailedUpdateStoresNothingAndTellsNobody(t *testing.T) {
 	store, refusal := open(t, t.TempDir()), errors.New("refused")
-	must(t, store.Watch(func(c state.Change) { t.Errorf("heard of %v", c) }))
+	testkit.Must(t, store.Watch(func(c state.Change) { t.Errorf("heard of %v", c) }))
 	err := store.Update("a", func(tx *state.Tx) error {
-		must(t, notes.Put(tx, "1", "one"))
-		must(t, state.Workloads.Put(tx, "w", workload.Spec{}))
+		testkit.Must(t, notes.Put(tx, "1", "one"))
+		testkit.Must(t, state.Workloads.Put(tx, "w", workload.Spec{}))
 		return refusal
 	})
 	if !errors.Is(err, refusal) {
@@ -75,13 +69,13 @@ func TestFailedUpdateStoresNothingAndTellsNobody(t *testing.T) {
 func TestWatcherHearsWhatIsStoredThenEachChange(t *testing.T) {
 	store, key := open(t, t.TempDir()), workload.Key{Account: "a", ID: "w"}
 	put := func(name string) {
-		must(t, store.Update("a", func(tx *state.Tx) error {
+		testkit.Must(t, store.Update("a", func(tx *state.Tx) error {
 			return state.Workloads.Put(tx, "w", workload.Spec{Key: key, Name: name})
 		}))
 	}
 	put("stored")
 	var heard []string
-	must(t, store.Watch(func(c state.Change) {
+	testkit.Must(t, store.Watch(func(c state.Change) {
 		if spec := c.Workloads[key]; spec != nil {
 			heard = append(heard, spec.Name)
 		} else {
@@ -90,7 +84,7 @@ func TestWatcherHearsWhatIsStoredThenEachChange(t *testing.T) {
 	}))
 	put("changed")
 	put("changed")
-	must(t, store.Update("a", func(tx *state.Tx) error { return state.Workloads.Delete(tx, "w") }))
+	testkit.Must(t, store.Update("a", func(tx *state.Tx) error { return state.Workloads.Delete(tx, "w") }))
 	if diff := cmp.Diff([]string{"stored", "changed", "deleted"}, heard); diff != "" {
 		t.Error(diff)
 	}

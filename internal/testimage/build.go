@@ -18,6 +18,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // Entrypoint is where the program lies in the image.
@@ -42,7 +44,7 @@ type Config struct {
 func Image(t testing.TB, config Config) v1.Image {
 	t.Helper()
 	layer, err := appLayer()
-	check(t, err)
+	testkit.Must(t, err)
 	return assemble(t, layer, Entrypoint, config)
 }
 
@@ -62,9 +64,9 @@ func assemble(t testing.TB, layer v1.Layer, entrypoint string, config Config) v1
 			Labels:       config.Labels,
 		},
 	})
-	check(t, err)
+	testkit.Must(t, err)
 	image, err = mutate.AppendLayers(image, layer)
-	check(t, err)
+	testkit.Must(t, err)
 	return image
 }
 
@@ -77,9 +79,9 @@ func Tarball(t testing.TB, reference string, config Config) []byte {
 func archiveOf(t testing.TB, reference string, image v1.Image) []byte {
 	t.Helper()
 	tag, err := name.NewTag(reference)
-	check(t, err)
+	testkit.Must(t, err)
 	var archive bytes.Buffer
-	check(t, tarball.Write(tag, image, &archive))
+	testkit.Must(t, tarball.Write(tag, image, &archive))
 	return archive.Bytes()
 }
 
@@ -183,11 +185,4 @@ func set(keys []string) map[string]struct{} {
 		members[key] = struct{}{}
 	}
 	return members
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("test image: %v", err)
-	}
 }

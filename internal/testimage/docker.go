@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/docker/docker/client"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // patience is generous because test machines are often loaded.
@@ -62,12 +64,10 @@ func Docker(t testing.TB) *client.Client {
 
 func reach(t testing.TB) engine {
 	t.Helper()
+	testkit.Slow(t)
 	docker, err := connect()
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatalf("this test needs Docker, and CI=true forbids skipping it: %v", err)
-	}
 	if err != nil {
-		t.Skipf("this test needs Docker: %v", err)
+		testkit.Missing(t, "Docker: %v", err)
 	}
 	return docker
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -29,7 +30,7 @@ func App(t testing.TB) workload.Image {
 	t.Helper()
 	docker := reach(t)
 	files, err := appFiles()
-	check(t, err)
+	testkit.Must(t, err)
 	sum := sha256.Sum256(files)
 	app := workload.Image{Repository: "docker.io/bunnysim/testapp", Tag: fmt.Sprintf("%x", sum[:6])}
 	if docker.imageID(t, app) == "" {
@@ -53,7 +54,7 @@ func lend(t testing.TB, name string, config Config, build func(testing.TB, Confi
 	t.Helper()
 	docker := reach(t)
 	named, err := reference.ParseDockerRef(name)
-	check(t, err)
+	testkit.Must(t, err)
 	tagged, ok := named.(reference.Tagged)
 	if !ok {
 		t.Fatalf("test image: %s has a digest; a variant is named by a tag", name)
@@ -89,7 +90,7 @@ func (e engine) imageID(t testing.TB, name workload.Image) string {
 	defer cancel()
 	found, err := e.ImageInspect(ctx, name.String())
 	if !errdefs.IsNotFound(err) {
-		check(t, err)
+		testkit.Must(t, err)
 	}
 	return found.ID
 }
@@ -100,7 +101,7 @@ func (e engine) load(t testing.TB, name workload.Image, content v1.Image) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	response, err := e.ImageLoad(ctx, bytes.NewReader(archive))
-	check(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	// A failure comes as a message in the stream of a 200.
 	for messages := json.NewDecoder(response.Body); ; {
@@ -109,7 +110,7 @@ func (e engine) load(t testing.TB, name workload.Image, content v1.Image) {
 		if errors.Is(err, io.EOF) {
 			return
 		}
-		check(t, err)
+		testkit.Must(t, err)
 		if message.ErrorDetail.Message != "" {
 			t.Fatalf("test image: load %s: %s", name, message.ErrorDetail.Message)
 		}

@@ -14,6 +14,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -25,19 +26,13 @@ func Program(t testing.TB, command string, config Config) workload.Image {
 	if arch := reach(t).arch; runtime.GOOS != "linux" || runtime.GOARCH != arch {
 		t.Skipf("this test runs this machine's %s in a container, which needs linux/%s", command, arch)
 	}
-	path, err := exec.LookPath(command)
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatalf("this test needs %s, and CI=true forbids skipping it: %v", command, err)
-	}
-	if err != nil {
-		t.Skipf("this test needs %s: %v", command, err)
-	}
+	path := testkit.Program(t, command)
 
 	files := pack(t, append(libraries(t, path), path))
 	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) {
 		return io.NopCloser(bytes.NewReader(files)), nil
 	}, tarball.WithCompressedCaching, tarball.WithCompressionLevel(gzip.NoCompression))
-	check(t, err)
+	testkit.Must(t, err)
 	name := "bunnysim/" + command + ":" + workload.RandomID(workload.LowerAlphanumeric, 8)
 	return lend(t, name, config, func(t testing.TB, config Config) v1.Image { return assemble(t, layer, path, config) })
 }
@@ -46,7 +41,7 @@ func Program(t testing.TB, command string, config Config) workload.Image {
 func libraries(t testing.TB, program string) (paths []string) {
 	t.Helper()
 	listing, err := exec.Command("ldd", program).Output()
-	check(t, err)
+	testkit.Must(t, err)
 	for word := range strings.FieldsSeq(string(listing)) {
 		if strings.HasPrefix(word, "/") {
 			paths = append(paths, word)
@@ -62,11 +57,11 @@ func pack(t testing.TB, paths []string) []byte {
 	archive := tar.NewWriter(&files)
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
-		check(t, err)
-		check(t, archive.WriteHeader(&tar.Header{Name: path[1:], Mode: 0o755, Size: int64(len(content))}))
+		testkit.Must(t, err)
+		testkit.Must(t, archive.WriteHeader(&tar.Header{Name: path[1:], Mode: 0o755, Size: int64(len(content))}))
 		_, err = archive.Write(content)
-		check(t, err)
+		testkit.Must(t, err)
 	}
-	check(t, archive.Close())
+	testkit.Must(t, archive.Close())
 	return files.Bytes()
 }

@@ -2,27 +2,18 @@ package aws_test
 
 import (
 	"bytes"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // findCLI prefers Debian's package to whatever else is called aws.
 func findCLI(t *testing.T) string {
 	t.Helper()
-	for _, name := range []string{"/usr/bin/aws", "aws"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("CI") == "true" {
-		t.Fatal("the AWS CLI is not installed")
-	}
-	t.Skip("the AWS CLI is not installed")
-	return ""
+	return testkit.Program(t, "/usr/bin/aws", "aws")
 }
 
 func TestTheCLIRunsTheWholeLifeCycleThroughCloudControl(t *testing.T) {

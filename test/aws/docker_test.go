@@ -23,6 +23,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -78,7 +79,7 @@ func TestAGroupRunsOnDockerInItsOrderAndRestartsByItsRoles(t *testing.T) {
 	var game, store, metrics workload.ContainerStatus
 	await := func(what string, condition func() bool) {
 		t.Helper()
-		servertest.Eventually(t, what, func() bool {
+		testkit.Eventually(t, what, func() bool {
 			pods := servertest.JSON[struct{ Status workload.Status }](s.Call(http.MethodGet, "/_sim/apps/arena", "")).Status.Pods
 			game, store, metrics = pods[0].Containers[0], pods[0].Containers[1], pods[0].Containers[2]
 			return condition()
@@ -88,7 +89,7 @@ func TestAGroupRunsOnDockerInItsOrderAndRestartsByItsRoles(t *testing.T) {
 	if game.Run != 0 || store.Probes[workload.Startup][0].Passed {
 		t.Fatalf("the game server did not wait: %+v, with %+v", game, store)
 	}
-	servertest.Eventually(t, "the map to be written", func() bool {
+	testkit.Eventually(t, "the map to be written", func() bool {
 		code, err := s.Runtime.Exec(t.Context(), store.RunID, runtime.Command{
 			Args: []string{testimage.Entrypoint, "-write", "/shared/map=dust", "-exit", "0"}, Stdout: io.Discard, Stderr: io.Discard,
 		})
@@ -98,12 +99,12 @@ func TestAGroupRunsOnDockerInItsOrderAndRestartsByItsRoles(t *testing.T) {
 	awaitActive(t, client, fleet)
 	compute := must(t, client.ListCompute, gamelift.ListComputeInput{FleetId: fleet}).ComputeList[0]
 	gameAddress := addressOf(t, client, compute, "game")
-	servertest.Eventually(t, "the game server to answer", func() bool { return echoes(gameAddress) })
+	testkit.Eventually(t, "the game server to answer", func() bool { return echoes(gameAddress) })
 	await("all three to run", func() bool { return game.Running && store.Running && metrics.Running })
 	if digest := *version.GameServerContainerDefinition.ResolvedImageDigest; game.Image.Digest != digest {
 		t.Errorf("the game server runs %s, not %s", game.Image, digest)
 	}
-	servertest.Eventually(t, "the game server's log to show the map", func() bool {
+	testkit.Eventually(t, "the game server's log to show the map", func() bool {
 		return strings.Contains(s.Call(http.MethodGet, "/_sim/logs?app=arena&container=game", "").Body, "dust")
 	})
 	// send calls the test app in a container through its mapped TCP port.
@@ -122,10 +123,10 @@ func TestAGroupRunsOnDockerInItsOrderAndRestartsByItsRoles(t *testing.T) {
 
 	send("store", http.MethodPost, "/control?exit=1&exit-after=200ms").Want(http.StatusNoContent)
 	await("the whole group to run again", func() bool { return game.Run == games+1 && store.Run == stores+1 && metrics.Run == meters+2 })
-	servertest.Eventually(t, "the game server to answer again", func() bool { return echoes(gameAddress) })
+	testkit.Eventually(t, "the game server to answer again", func() bool { return echoes(gameAddress) })
 
 	must(t, client.DeleteContainerFleet, gamelift.DeleteContainerFleetInput{FleetId: fleet})
-	servertest.Eventually(t, "the fleet's volume to go", func() bool { return len(servertest.DockerObjects(t, s.Store.Instance()).Volumes) == 0 })
+	testkit.Eventually(t, "the fleet's volume to go", func() bool { return len(servertest.DockerObjects(t, s.Store.Instance()).Volumes) == 0 })
 }
 
 func TestCopyingPullsUnderThePolicyAndFailsWithTheRegistrysReason(t *testing.T) {

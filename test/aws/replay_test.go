@@ -21,6 +21,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 var record = flag.Bool("record", false, "write what the real provider sends to each configuration's requests.jsonl")
@@ -47,10 +48,10 @@ func TestWhatTheProviderSentGetsTheAnswersThatItAccepted(t *testing.T) {
 			return servertest.JSON[cloudControlAnswer](s.Call(http.MethodPost, "/service/CloudApiService/operation/"+operation, body).Want(http.StatusOK))
 		}
 		lines, err := os.ReadFile(recordingOf(name))
-		check(t, err)
+		testkit.Must(t, err)
 		for line := range bytes.Lines(lines) {
 			var recorded exchange
-			check(t, json.Unmarshal(line, &recorded))
+			testkit.Must(t, json.Unmarshal(line, &recorded))
 			answer := call(recorded.Operation, string(recorded.Body))
 			if recorded.Operation == "GetResource" {
 				if diff := cmp.Diff(lasting(t, string(recorded.Properties)), lasting(t, answer.ResourceDescription.Properties)); diff != "" {
@@ -59,7 +60,7 @@ func TestWhatTheProviderSentGetsTheAnswersThatItAccepted(t *testing.T) {
 				continue
 			}
 			event := answer.ProgressEvent
-			servertest.Eventually(t, recorded.Operation+" to end", func() bool {
+			testkit.Eventually(t, recorded.Operation+" to end", func() bool {
 				event = call("GetResourceRequestStatus", `{"RequestToken": "`+event.RequestToken+`"}`).ProgressEvent
 				return event.OperationStatus != "IN_PROGRESS"
 			})
@@ -75,14 +76,14 @@ var changing = regexp.MustCompile(`("(?:CreationTime|ResolvedImageDigest)"):"[^"
 // lasting parses properties, with those blank that may differ from run to run.
 func lasting(t *testing.T, properties string) (parsed any) {
 	t.Helper()
-	check(t, json.Unmarshal([]byte(changing.ReplaceAllString(properties, `$1:""`)), &parsed))
+	testkit.Must(t, json.Unmarshal([]byte(changing.ReplaceAllString(properties, `$1:""`)), &parsed))
 	return parsed
 }
 
 // recordingProxy returns a URL that leads to the server. If the test passes, what went through it becomes the recording.
 func recordingProxy(t *testing.T, s *servertest.Server, name string) string {
 	target, err := url.Parse(s.BaseURL)
-	check(t, err)
+	testkit.Must(t, err)
 	server := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}
 	var mu sync.Mutex
 	var lines bytes.Buffer
@@ -111,7 +112,7 @@ func recordingProxy(t *testing.T, s *servertest.Server, name string) string {
 	t.Cleanup(func() {
 		proxy.Close()
 		if !t.Failed() {
-			check(t, os.WriteFile(recordingOf(name), lines.Bytes(), 0o644))
+			testkit.Must(t, os.WriteFile(recordingOf(name), lines.Bytes(), 0o644))
 		}
 	})
 	return proxy.URL

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const (
@@ -39,13 +40,6 @@ func environmentFor(t *testing.T, s *servertest.Server) []string {
 	return []string{
 		"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
 		"AWS_ACCESS_KEY_ID=" + s.Key, "AWS_SECRET_ACCESS_KEY=made-up", "AWS_DEFAULT_REGION=" + region, "AWS_EC2_METADATA_DISABLED=true", "AWS_PAGER=",
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -92,7 +86,7 @@ func arena(image string) gamelift.CreateContainerGroupDefinitionInput {
 // copied returns a definition's latest version once that is no longer COPYING.
 func copied(t testing.TB, client *gamelift.Client, name string) (latest *types.ContainerGroupDefinition) {
 	t.Helper()
-	servertest.Eventually(t, name+" to be copied", func() bool {
+	testkit.Eventually(t, name+" to be copied", func() bool {
 		latest = must(t, client.DescribeContainerGroupDefinition, gamelift.DescribeContainerGroupDefinitionInput{Name: &name}).ContainerGroupDefinition
 		return latest.Status != types.ContainerGroupDefinitionStatusCopying
 	})
@@ -109,7 +103,7 @@ func startFleet(t *testing.T, client *gamelift.Client) *string {
 
 func awaitActive(t *testing.T, client *gamelift.Client, fleet *string) {
 	t.Helper()
-	servertest.Eventually(t, "the fleet to be ACTIVE", func() bool {
+	testkit.Eventually(t, "the fleet to be ACTIVE", func() bool {
 		return must(t, client.DescribeContainerFleet, gamelift.DescribeContainerFleetInput{FleetId: fleet}).ContainerFleet.Status == types.ContainerFleetStatusActive
 	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestTheGameLiftClientRunsTheWholeLifeCycle(t *testing.T) {
@@ -63,7 +64,7 @@ func TestTheGameLiftClientRunsTheWholeLifeCycle(t *testing.T) {
 	fleet := startFleet(t, client)
 	awaitActive(t, client, fleet)
 	must(t, client.UpdateFleetCapacity, gamelift.UpdateFleetCapacityInput{FleetId: fleet, DesiredInstances: new(int32(2)), MaxSize: new(int32(2))})
-	servertest.Eventually(t, "two instances", func() bool {
+	testkit.Eventually(t, "two instances", func() bool {
 		return *must(t, client.DescribeFleetCapacity, gamelift.DescribeFleetCapacityInput{FleetIds: []string{*fleet}}).FleetCapacity[0].InstanceCounts.ACTIVE == 2
 	})
 	computes := must(t, client.ListCompute, gamelift.ListComputeInput{FleetId: fleet}).ComputeList
@@ -132,7 +133,7 @@ func TestTheCloudControlClientRunsTheWholeLifeCycle(t *testing.T) {
 	await := func(event *cctypes.ProgressEvent) {
 		t.Helper()
 		waiter := cloudcontrol.NewResourceRequestSuccessWaiter(client, func(o *cloudcontrol.ResourceRequestSuccessWaiterOptions) { o.MinDelay = 20 * time.Millisecond })
-		last, err := waiter.WaitForOutput(t.Context(), &cloudcontrol.GetResourceRequestStatusInput{RequestToken: event.RequestToken}, servertest.Patience)
+		last, err := waiter.WaitForOutput(t.Context(), &cloudcontrol.GetResourceRequestStatusInput{RequestToken: event.RequestToken}, testkit.Timeout)
 		if err != nil || *last.ProgressEvent.Identifier != "arena" {
 			t.Fatalf("the request ended in %+v, %v", last, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/gamelift"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const fixtures = "../../fixtures/terraform-aws"
@@ -53,7 +54,7 @@ func TestOpenTofuAppliesChangesImportsAndDestroys(t *testing.T) {
 		run("No changes.", "plan", first)
 		run("0 added, 1 changed, 0 destroyed", "apply", "-auto-approve", second)
 		run("No changes.", "plan", second)
-		check(t, os.Remove(filepath.Join(dir, "terraform.tfstate")))
+		testkit.Must(t, os.Remove(filepath.Join(dir, "terraform.tfstate")))
 		run("Import successful", "import", second, resource, name)
 		run("No changes.", "plan", second)
 		run("1 destroyed", "destroy", "-auto-approve", second)

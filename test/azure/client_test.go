@@ -9,6 +9,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // debianPython is the interpreter that finds Debian's python3-azure.
@@ -17,17 +18,14 @@ const debianPython = "/usr/bin/python3"
 func TestAzureSDKForPythonCreatesUpdatesAndDeletesAnApp(t *testing.T) {
 	t.Parallel()
 	if err := exec.Command(debianPython, "-c", "import importlib.util as u; assert u.find_spec('azure.mgmt.appcontainers')").Run(); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("python3-azure is missing: %v", err)
-		}
-		t.Skip("python3-azure is not installed")
+		testkit.Missing(t, "python3-azure: %v", err)
 	}
 	c := connect(t, servertest.Sim(t, guarded, servertest.TimeScale(100)))
 	c.script(sim.Script{Image: "example/missing", ImageMissing: true})
 
 	// The script sees only what `bunnysim env` sets, so it has no other login or proxy to find.
 	env, err := servertest.Command(t, "env", "--shell=sh", "--url", c.BaseURL, "--access-key", key).Output()
-	must(t, err)
+	testkit.Must(t, err)
 	client := exec.CommandContext(t.Context(), "sh", "-c", string(env)+"exec "+debianPython+" testdata/lifecycle.py")
 	client.Env = []string{"PATH=" + os.Getenv("PATH")}
 	out, err := client.CombinedOutput()
@@ -50,7 +48,7 @@ func TestRunLeavesNoOtherWayToLogIn(t *testing.T) {
 		run.Env = append(run.Env, name+"=the-users-own")
 	}
 	out, err := run.Output()
-	must(t, err)
+	testkit.Must(t, err)
 	if env := string(out); strings.Contains(env, "the-users-own") || !strings.Contains(env, "ARM_METADATA_HOSTNAME="+s.TLSAddr()+"\n") || !strings.Contains(env, "ARM_USE_CLI=false") {
 		for line := range strings.Lines(env) {
 			if strings.HasPrefix(line, "ARM_") {

@@ -22,6 +22,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func onDocker(t *testing.T) cloud {
@@ -53,16 +54,16 @@ func TestAppGetsItsInitContainersFileItsSecretsAndItsLimits(t *testing.T) {
 		"env.CONTAINER_APP_PORT", "8080", "env.CONTAINER_APP_HOSTNAME", revisionHost(host, "shop--v1"),
 		"env.CONTAINER_APP_REPLICA_NAME", replica.text("value.0.name"), "headers.X-Forwarded-Proto", "[https]")
 	running, err := testimage.Docker(t).ContainerInspect(t.Context(), replica.text("value.0.properties.containers.0.containerId"))
-	must(t, err)
+	testkit.Must(t, err)
 	if running.HostConfig.Memory != 512<<20 {
 		t.Errorf("the memory limit is %d", running.HostConfig.Memory)
 	}
-	servertest.Eventually(t, "the app's log", func() bool { return strings.Contains(c.own(http.MethodGet, "/logs?app=shop", "").body, "listening") })
+	testkit.Eventually(t, "the app's log", func() bool { return strings.Contains(c.own(http.MethodGet, "/logs?app=shop", "").body, "listening") })
 
 	c.deploy(secrets("second"), template)
 	c.visit(host, "/").has("env.DB", "first")
 	c.post(appPath + "/revisions/shop--v1/restart").want(http.StatusOK)
-	servertest.Eventually(t, "a restart to bring the new secret", func() bool { return c.visit(host, "/").text("env.DB") == "second" })
+	testkit.Eventually(t, "a restart to bring the new secret", func() bool { return c.visit(host, "/").text("env.DB") == "second" })
 }
 
 func TestTrafficIsSplitByWeightAndALabelBypassesIt(t *testing.T) {
@@ -106,7 +107,7 @@ func TestAppScalesOutUnderLoadAndToZeroAndOneRequestWakesIt(t *testing.T) {
 
 	// One request at a time, and at most 20 a second once the polling has slowed.
 	replicas := map[string]bool{}
-	servertest.Eventually(t, "two replicas to serve", func() bool {
+	testkit.Eventually(t, "two replicas to serve", func() bool {
 		replicas[c.visit(host, "/").want(http.StatusOK).text("env.CONTAINER_APP_REPLICA_NAME")] = true
 		return len(replicas) == 2 && c.own(http.MethodGet, "/apps/shop", "").text("ready") == "2"
 	})
@@ -132,9 +133,9 @@ func TestPrivateImageIsPulledOnceItsPasswordIsRight(t *testing.T) {
 	t.Cleanup(private.Close)
 	host := private.Listener.Addr().String()
 	tag, err := name.NewTag(host + "/shop/web:1")
-	must(t, err)
+	testkit.Must(t, err)
 	content := testimage.Image(t, testimage.Config{Labels: map[string]string{"registry": host}})
-	must(t, remote.Write(tag, content, remote.WithAuth(&authn.Basic{Username: "ci", Password: "right"})))
+	testkit.Must(t, remote.Write(tag, content, remote.WithAuth(&authn.Basic{Username: "ci", Password: "right"})))
 	t.Cleanup(func() {
 		_, _ = docker.ImageRemove(context.WithoutCancel(t.Context()), tag.String(), image.RemoveOptions{})
 	})
@@ -160,15 +161,15 @@ func TestShareOutlivesItsAppsAndInternalAndTCPIngressServe(t *testing.T) {
 	}
 	c.deploy(`"ingress": {"external": true, "transport": "tcp", "targetPort": 7000, "exposedPort": 28701}`, sharing(`"-tcp", "7000", "-write", "/share/note=kept"`))
 	conn, err := net.Dial("tcp", c.own(http.MethodGet, "/apps/shop", "").text("ports.0.address"))
-	must(t, err)
-	must(t, conn.SetDeadline(time.Now().Add(servertest.Patience)))
+	testkit.Must(t, err)
+	testkit.Must(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 	fmt.Fprintln(conn, "echo")
 	if line, err := bufio.NewReader(conn).ReadString('\n'); line != "echo\n" {
 		t.Errorf("the TCP ingress gave %q, %v", line, err)
 	}
 	conn.Close()
 	c.call(http.MethodDelete, appPath, "").want(http.StatusOK)
-	servertest.Eventually(t, "only the environment to be left", func() bool { return len(c.Engine.Workloads("default")) == 1 })
+	testkit.Eventually(t, "only the environment to be left", func() bool { return len(c.Engine.Workloads("default")) == 1 })
 
 	back := c.provision(http.MethodPut, appsPath+"/back", appJSON(`"ingress": {"targetPort": 8080}`, sharing(``))).text("properties.configuration.ingress.fqdn")
 	front := c.deploy(ingress, c.version("v1"))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestCORSPolicyAnswersForTheOriginsThatItAllows(t *testing.T) {
@@ -61,11 +61,11 @@ func TestStickySessionStaysWithItsReplica(t *testing.T) {
 	host := c.deploy(sticky, template)
 	first := c.visit(host, "/").want(http.StatusOK)
 	cookie, err := http.ParseSetCookie(first.header.Get("Set-Cookie"))
-	must(t, err)
+	testkit.Must(t, err)
 	if cookie.Name != "acaAffinity" || !cookie.Secure {
 		t.Errorf("the cookie is %v", cookie)
 	}
-	servertest.Eventually(t, "a visitor without it to reach the other replica", func() bool { return c.visit(host, "/").text("pod") != first.text("pod") })
+	testkit.Eventually(t, "a visitor without it to reach the other replica", func() bool { return c.visit(host, "/").text("pod") != first.text("pod") })
 	for range 4 {
 		c.send(http.MethodGet, c.urlOf(host), "", "Cookie", cookie.Name+"="+cookie.Value).has("pod", first.text("pod"))
 	}

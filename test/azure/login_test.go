@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/server"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const key = "the-access-key-of-this-server"
@@ -16,7 +17,7 @@ func guarded(c *server.Config) { c.AccessKey = key }
 func payloadOf(t *testing.T, token string) string {
 	t.Helper()
 	payload, err := base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])
-	must(t, err)
+	testkit.Must(t, err)
 	return string(payload)
 }
 

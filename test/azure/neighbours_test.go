@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/agent/tunnel"
-	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // neighbour provisions an app beside the shop, which reports its name as its version, and returns its host.
@@ -29,7 +29,7 @@ func TestAppsOfOneEnvironmentCallEachOtherByName(t *testing.T) {
 	}
 
 	c.neighbour("cache", tcpIngress(`"exposedPort": 6379`))
-	servertest.Eventually(t, "a running app to reach a new one over TCP", func() bool {
+	testkit.Eventually(t, "a running app to reach a new one over TCP", func() bool {
 		return c.visit(shop, "/fetch?url=http://cache:6379").text("version") == "cache"
 	})
 
@@ -46,7 +46,7 @@ func TestAppsOfOneEnvironmentCallEachOtherByName(t *testing.T) {
 	}
 
 	c.call(http.MethodDelete, appsPath+"/api", "").want(http.StatusOK)
-	servertest.Eventually(t, "the name to go with its app", func() bool { return !knows(shop, "api") })
+	testkit.Eventually(t, "the name to go with its app", func() bool { return !knows(shop, "api") })
 }
 
 func TestOnlyAnExternalTCPPortListensOnThisMachineAndNoTwoAreTheSame(t *testing.T) {
@@ -90,10 +90,10 @@ func TestIngressTakesHTTP2WithoutTLS(t *testing.T) {
 	transport.Protocols.SetUnencryptedHTTP2(true)
 	defer transport.CloseIdleConnections()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, c.BaseURL, nil)
-	must(t, err)
+	testkit.Must(t, err)
 	request.Host = host
 	response, err := transport.RoundTrip(request)
-	must(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK || response.ProtoMajor != 2 {
 		t.Errorf("got %s over %s", response.Status, response.Proto)

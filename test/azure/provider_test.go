@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestRealProviderAppliesUpdatesAndDestroys(t *testing.T) {
@@ -37,7 +38,7 @@ func (c cloud) tofu(fixture string) func(args ...string) string {
 	program, provider := servertest.ToolPath(c.t, "BUNNYSIM_TOFU"), servertest.ToolPath(c.t, "BUNNYSIM_AZURERM")
 	dir, settings := servertest.TofuFolder(c.t, filepath.Join("../../fixtures/terraform-azure", fixture), "hashicorp/azurerm", provider)
 	env, err := servertest.Command(c.t, "env", "--shell=sh", "--url", c.BaseURL, "--access-key", c.Key).Output()
-	must(c.t, err)
+	testkit.Must(c.t, err)
 
 	return func(args ...string) string {
 		c.t.Helper()

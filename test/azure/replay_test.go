@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // exchange is a request of azurerm's, with an answer that it accepted and that left its next plan empty.
@@ -31,12 +32,12 @@ func TestRecordedProviderRunsReplay(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			recording, err := os.ReadFile(filepath.Join("../../fixtures/terraform-azure", name, "exchange.jsonl"))
-			must(t, err)
+			testkit.Must(t, err)
 			c := connect(t, servertest.Sim(t, servertest.TimeScale(100)))
 			customerID, compared := recordedCustomerID, 0
 			for line := range strings.Lines(strings.ReplaceAll(string(recording), "https://localhost:PORT", c.origin())) {
 				var e exchange
-				must(t, json.Unmarshal([]byte(strings.ReplaceAll(line, recordedCustomerID, customerID)), &e))
+				testkit.Must(t, json.Unmarshal([]byte(strings.ReplaceAll(line, recordedCustomerID, customerID)), &e))
 				if strings.Contains(e.Path, "perationStatuses/") {
 					continue // replay has polled our own
 				}
@@ -61,7 +62,7 @@ func (c *cloud) replay(e exchange) answer {
 	c.t.Helper()
 	if strings.HasSuffix(e.Path, "/token") {
 		var fields map[string]string
-		must(c.t, json.Unmarshal(e.Request, &fields))
+		testkit.Must(c.t, json.Unmarshal(e.Request, &fields))
 		form := url.Values{}
 		for name, value := range fields {
 			form.Set(name, value)
@@ -85,8 +86,8 @@ func (c *cloud) replay(e exchange) answer {
 func compare(t *testing.T, e exchange, got answer) {
 	t.Helper()
 	var want, have any
-	must(t, json.Unmarshal(e.Response, &want))
-	must(t, json.Unmarshal([]byte(got.body), &have))
+	testkit.Must(t, json.Unmarshal(e.Response, &want))
+	testkit.Must(t, json.Unmarshal([]byte(got.body), &have))
 	if strings.Contains(e.Path, "/metadata/") {
 		want.(map[string]any)["name"] = "bunnysim"
 	}

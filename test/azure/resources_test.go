@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestPathsMatchInAnyCaseAndNamesKeepTheirs(t *testing.T) {
@@ -144,7 +146,7 @@ func TestNoOddValueInAnAppIsAServerError(t *testing.T) {
 	c.call(http.MethodPut, appPath, body).want(http.StatusCreated)
 	for _, member := range regexp.MustCompile(`": `).FindAllStringIndex(body, -1) {
 		var value json.RawMessage
-		must(t, json.NewDecoder(strings.NewReader(body[member[1]:])).Decode(&value))
+		testkit.Must(t, json.NewDecoder(strings.NewReader(body[member[1]:])).Decode(&value))
 		for _, odd := range []string{`null`, `""`, `-1`, `1e300`, `{}`, `[null]`, `[{}]`} {
 			sent := body[:member[1]] + odd + body[member[1]+len(value):]
 			if got := c.call(http.MethodPut, appPath, sent); got.status != http.StatusOK && got.status != http.StatusBadRequest {

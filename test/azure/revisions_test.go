@@ -6,15 +6,15 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
-	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const multiple = `"activeRevisionsMode": "Multiple",`
 
 func (c cloud) script(scripts ...sim.Script) {
 	c.t.Helper()
-	must(c.t, c.Simulator().SetScripts(state.DefaultAccount, scripts))
+	testkit.Must(c.t, c.Simulator().SetScripts(state.DefaultAccount, scripts))
 }
 
 func revisionHost(host, name string) string { return strings.Replace(host, "shop", name, 1) }
@@ -70,7 +70,7 @@ func TestRevisionsAreActivatedDeactivatedAndRestartedOneByOne(t *testing.T) {
 	second := c.get(v2+"/replicas").has("value.0.properties.containers.0.ready", "true").text("value.0.name")
 
 	c.post(v1 + "/restart").want(http.StatusOK)
-	servertest.Eventually(t, "another replica to serve", func() bool { return c.visit(revisionHost(host, "shop--v1"), "/").text("pod") != first })
+	testkit.Eventually(t, "another replica to serve", func() bool { return c.visit(revisionHost(host, "shop--v1"), "/").text("pod") != first })
 	c.get(v2+"/replicas/"+second).has("properties.runningState", "Running")
 	c.get(v2).has("properties.trafficWeight", "100", "properties.healthState", "Healthy")
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const (
@@ -44,7 +45,7 @@ func simulated(t *testing.T, options ...servertest.Option) cloud {
 func connect(t *testing.T, s *servertest.Server) cloud {
 	t.Helper()
 	certificate, err := s.CA.PEM()
-	must(t, err)
+	testkit.Must(t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(certificate)
 	s.HTTP.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: roots}
@@ -99,7 +100,7 @@ func (c cloud) await(write answer) (operation answer) {
 	if url == "" || write.header.Get("Retry-After") != "1" {
 		c.t.Fatalf("%s: no operation to poll in %d %v %s", write.request, write.status, write.header, write.body)
 	}
-	servertest.Eventually(c.t, "the operation to end", func() bool {
+	testkit.Eventually(c.t, "the operation to end", func() bool {
 		operation = c.get(url)
 		return operation.text("status") != "InProgress"
 	})
@@ -153,7 +154,7 @@ func (c cloud) urlOf(host string) string { return strings.Replace(c.origin(), "1
 // awaitReplicas waits until the number of a revision's replicas meets a condition.
 func (c cloud) awaitReplicas(revision, what string, condition func(int) bool) {
 	c.t.Helper()
-	servertest.Eventually(c.t, revision+" to have "+what, func() bool {
+	testkit.Eventually(c.t, revision+" to have "+what, func() bool {
 		return condition(c.get(appPath + "/revisions/" + revision + "/replicas").count("value"))
 	})
 }
@@ -163,15 +164,15 @@ func none(replicas int) bool { return replicas == 0 }
 func (c cloud) send(method, url, body string, headers ...string) answer {
 	c.t.Helper()
 	request, err := http.NewRequestWithContext(c.t.Context(), method, url, strings.NewReader(body))
-	must(c.t, err)
+	testkit.Must(c.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := c.HTTP.Do(request)
-	must(c.t, err)
+	testkit.Must(c.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	must(c.t, err)
+	testkit.Must(c.t, err)
 	return answer{c.t, method + " " + url, response.StatusCode, response.Header, string(text)}
 }
 
@@ -234,11 +235,4 @@ func (a answer) has(pairs ...string) answer {
 func (c cloud) own(method, path, body string) answer {
 	c.t.Helper()
 	return c.send(method, c.BaseURL+"/_sim"+path, body, "AccessKey", c.Key)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
-	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // furnished deploys an app with a record in each of the API's tables, and returns its host.
@@ -46,7 +46,7 @@ func TestSnapshotBringsBackTheRevisionThatServedForOneThatFailed(t *testing.T) {
 	taken := c.own(http.MethodGet, "/snapshot", "").body
 
 	c.own(http.MethodPost, "/reset", "").want(http.StatusNoContent)
-	servertest.Eventually(t, "the engine to forget the app", func() bool { return len(c.Engine.Workloads("default")) == 0 })
+	testkit.Eventually(t, "the engine to forget the app", func() bool { return len(c.Engine.Workloads("default")) == 0 })
 	c.script(missing)
 	c.own(http.MethodPut, "/snapshot", taken).want(http.StatusOK)
 	c.visit(host, "/").want(http.StatusOK)

@@ -11,6 +11,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -202,7 +203,7 @@ func TestDownKeepOnlyStops(t *testing.T) {
 
 func TestAnotherAPIsAppIsShownButNotDeleted(t *testing.T) {
 	u, s := withShop(t)
-	check(t, s.Store.Update(state.DefaultAccount, func(tx *state.Tx) error {
+	testkit.Must(t, s.Store.Update(state.DefaultAccount, func(tx *state.Tx) error {
 		return state.Workloads.Put(tx, "fleet-1", workload.Spec{
 			Key: workload.Key{Account: state.DefaultAccount, ID: "fleet-1"}, Name: "arena\x1b[2J", Kind: "gamelift", Stopped: true,
 		})

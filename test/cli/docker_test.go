@@ -11,6 +11,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -74,7 +75,7 @@ func TestARebuiltTagIsRolledOut(t *testing.T) {
 
 			build("two")
 			if follow {
-				servertest.Eventually(t, "the new build to serve", func() bool { return u.version(url) == name+"two" })
+				testkit.Eventually(t, "the new build to serve", func() bool { return u.version(url) == name+"two" })
 				return
 			}
 			holds(t, u.version(u.run("up")), name+"one")
@@ -136,7 +137,7 @@ func TestTheDemoTakesTheUsersKeyAndKeepsNoVolume(t *testing.T) {
 	command := servertest.Command(t, "demo")
 	command.Env = append(command.Env, "BUNNYSIM_ADDR=127.0.0.1:0", "BUNNYSIM_ACCESS_KEY=sesame", "BUNNYSIM_PULL=never")
 	demo := servertest.Launch(t, command)
-	servertest.Eventually(t, "the demo to serve", func() bool { return strings.Contains(demo.Log(), "It asks for the key") })
+	testkit.Eventually(t, "the demo to serve", func() bool { return strings.Contains(demo.Log(), "It asks for the key") })
 
 	u := newUser(t, demo.Client)
 	u.write("bunny.jsonc", appFile("shop", fmt.Sprintf(`"image": %q, "volumes": [{"mount": "/data"}]`, image)))
@@ -146,7 +147,7 @@ func TestTheDemoTakesTheUsersKeyAndKeepsNoVolume(t *testing.T) {
 	if volumes() == "" {
 		t.Fatal("the app has no volume")
 	}
-	check(t, demo.Stop(syscall.SIGTERM))
+	testkit.Must(t, demo.Stop(syscall.SIGTERM))
 	if left := volumes(); left != "" {
 		t.Errorf("the demo left the volume %s", left)
 	}

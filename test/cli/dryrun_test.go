@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // sparse has zeros that mean something, zeros that are only spelt out, and members that say nothing.
@@ -56,7 +57,7 @@ func TestWhatADryRunPrintsMeansTheSameAsUp(t *testing.T) {
 	u := newUser(t, s.Client)
 	u.write("bunny.yaml", sparse)
 	folder, err := filepath.Abs(examples)
-	check(t, err)
+	testkit.Must(t, err)
 	// A container that is sent without its ID gets a new one.
 	ids := regexp.MustCompile(`"(id|templateId)":"[^"]*"`)
 	for _, path := range []string{".", folder + "/hello", folder + "/redis-sidecar", folder + "/three-regions"} {

@@ -13,6 +13,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/appfile"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const examples = "../../fixtures/apps"
@@ -21,12 +22,12 @@ func TestEachExampleServes(t *testing.T) {
 	t.Parallel()
 	testimage.Require(t)
 	folders, err := os.ReadDir(examples)
-	check(t, err)
+	testkit.Must(t, err)
 	for _, folder := range folders {
 		t.Run(folder.Name(), func(t *testing.T) {
 			dir := filepath.Join(examples, folder.Name())
 			file, err := appfile.Load(dir)
-			check(t, err)
+			testkit.Must(t, err)
 			if len(file.Notes) > 0 {
 				t.Errorf("an example should leave nothing to remark on: %v", file.Notes)
 			}
@@ -52,7 +53,7 @@ func provideImages(t *testing.T, file *appfile.File) {
 		name := strings.TrimPrefix(source.Host+"/"+repository+":"+c.ImageTag, "/")
 		if source.Dockerfile != "" {
 			text, err := os.ReadFile(source.Dockerfile)
-			check(t, err)
+			testkit.Must(t, err)
 			name = string(regexp.MustCompile(`FROM (\S+)`).FindSubmatch(text)[1])
 		}
 		switch {

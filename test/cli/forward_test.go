@@ -12,6 +12,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestPortForwardConnectsFromInsideThePod(t *testing.T) {
@@ -37,7 +38,7 @@ func TestPortForwardConnectsFromInsideThePod(t *testing.T) {
 	sink := serve("-bind=", "-sink=7002")
 	_, conn := u.forward("shop", 7002)
 	_, err := io.Copy(io.Discard, conn)
-	check(t, err)
+	testkit.Must(t, err)
 	send(t, conn, strings.Repeat("x", 8_000_000))
 	sink.prints("sank")
 	holds(t, sink.stdout.String(), "sank 8000000 bytes from 127.0.0.1:")
@@ -51,12 +52,12 @@ func TestPortForwardConnectsFromInsideThePod(t *testing.T) {
 
 	forward, conn = u.forward("shop", 7000)
 	_, err = io.WriteString(conn, "x")
-	check(t, err)
+	testkit.Must(t, err)
 	_, err = conn.Read(make([]byte, 1))
-	check(t, err)
-	check(t, forward.cmd.Process.Kill())
+	testkit.Must(t, err)
+	testkit.Must(t, forward.cmd.Process.Kill())
 	sandbox := servertest.DockerObjects(t, s.Store.Instance(), "bunnysim.role=sandbox", "bunnysim.pod="+pod).Containers[0].ID
-	servertest.Eventually(t, "no connection to leave a process behind", func() bool { return !strings.Contains(docker(t, "top", sandbox), "relay") })
+	testkit.Eventually(t, "no connection to leave a process behind", func() bool { return !strings.Contains(docker(t, "top", sandbox), "relay") })
 }
 
 // forward starts port-forward, and connects to it.
@@ -65,9 +66,9 @@ func (u user) forward(app string, port int) (*process, *net.TCPConn) {
 	forward := u.start("", "port-forward", app, fmt.Sprintf(":%d", port))
 	forward.prints("Forwarding")
 	conn, err := net.Dial("tcp", regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(forward.stdout.String()))
-	check(u.t, err)
+	testkit.Must(u.t, err)
 	u.t.Cleanup(func() { _ = conn.Close() })
-	check(u.t, conn.SetDeadline(time.Now().Add(2*servertest.Patience)))
+	testkit.Must(u.t, conn.SetDeadline(time.Now().Add(2*testkit.Timeout)))
 	return forward, conn.(*net.TCPConn)
 }
 
@@ -75,8 +76,8 @@ func (u user) forward(app string, port int) (*process, *net.TCPConn) {
 func send(t *testing.T, conn *net.TCPConn, request string) {
 	t.Helper()
 	_, err := io.WriteString(conn, request)
-	check(t, err)
-	check(t, conn.CloseWrite())
+	testkit.Must(t, err)
+	testkit.Must(t, conn.CloseWrite())
 }
 
 // exchange sends a request through port-forward, and reads the answer.
@@ -85,6 +86,6 @@ func (u user) exchange(app string, port int, request string) string {
 	_, conn := u.forward(app, port)
 	send(u.t, conn, request)
 	answer, err := io.ReadAll(conn)
-	check(u.t, err)
+	testkit.Must(u.t, err)
 	return string(answer)
 }

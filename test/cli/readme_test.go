@@ -15,6 +15,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/appfile"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const root = "../.."
@@ -22,7 +23,7 @@ const root = "../.."
 func read(t *testing.T, name string) string {
 	t.Helper()
 	text, err := os.ReadFile(name)
-	check(t, err)
+	testkit.Must(t, err)
 	return string(text)
 }
 
@@ -30,7 +31,7 @@ func read(t *testing.T, name string) string {
 func TestEachCommandOfTheREADMEWorks(t *testing.T) {
 	testimage.Require(t)
 	hello, err := appfile.Load(filepath.Join(examples, "hello"))
-	check(t, err)
+	testkit.Must(t, err)
 	provideImages(t, hello)
 
 	bin := t.TempDir()
@@ -50,7 +51,7 @@ func TestEachCommandOfTheREADMEWorks(t *testing.T) {
 		case strings.HasSuffix(script, " demo"):
 			demo := launch(t, shell(script))
 			url := regexp.MustCompile(`http://(mc-\S+)`)
-			servertest.Eventually(t, "the demo's URL", func() bool { return url.MatchString(demo.Log()) })
+			testkit.Eventually(t, "the demo's URL", func() bool { return url.MatchString(demo.Log()) })
 			holds(t, demo.Visit("GET", url.FindStringSubmatch(demo.Log())[1], "/whoami").Want(http.StatusOK).Body, "region")
 		case strings.HasSuffix(script, " serve"):
 			env = append(env, "BUNNYSIM_URL="+launch(t, shell(script)).BaseURL)
@@ -66,15 +67,15 @@ func TestEachCommandOfTheREADMEWorks(t *testing.T) {
 func launch(t *testing.T, script *exec.Cmd) *servertest.Process {
 	t.Helper()
 	p := servertest.Launch(t, script)
-	t.Cleanup(func() { check(t, syscall.Kill(-script.Process.Pid, syscall.SIGINT)) })
+	t.Cleanup(func() { testkit.Must(t, syscall.Kill(-script.Process.Pid, syscall.SIGINT)) })
 	return p
 }
 
 func TestLinksInTheDocsLeadToFiles(t *testing.T) {
 	pages, err := filepath.Glob(root + "/docs/*.md")
-	check(t, err)
+	testkit.Must(t, err)
 	grouped, err := filepath.Glob(root + "/docs/*/*.md")
-	check(t, err)
+	testkit.Must(t, err)
 	pages = append(pages, grouped...)
 	readme := read(t, root+"/README.md")
 	for _, page := range pages {

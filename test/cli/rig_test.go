@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // user runs commands in a folder, against a server.
@@ -26,7 +27,7 @@ func newUser(t *testing.T, server servertest.Client) user { return user{t, serve
 
 func (u user) write(name, content string) {
 	u.t.Helper()
-	check(u.t, os.WriteFile(filepath.Join(u.dir, name), []byte(content), 0o600))
+	testkit.Must(u.t, os.WriteFile(filepath.Join(u.dir, name), []byte(content), 0o600))
 }
 
 // process is a command that was started. It is killed if it takes too long, or outlives its test.
@@ -64,7 +65,7 @@ func (u user) launch(adjust func(*exec.Cmd), args ...string) *process {
 	p.cmd.Env = append(p.cmd.Env, "BUNNYSIM_URL="+u.server.BaseURL)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = u.dir, &p.stdout, &p.stderr
 	adjust(p.cmd)
-	check(u.t, p.cmd.Start())
+	testkit.Must(u.t, p.cmd.Start())
 	u.t.Cleanup(func() { _, _ = p.cmd.Process.Kill(), p.cmd.Wait() })
 	return p
 }
@@ -72,7 +73,7 @@ func (u user) launch(adjust func(*exec.Cmd), args ...string) *process {
 // ends waits for an exit code, and returns all that was printed.
 func (p *process) ends(code int) string {
 	p.t.Helper()
-	defer time.AfterFunc(2*servertest.Patience, func() { _ = p.cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(2*testkit.Timeout, func() { _ = p.cmd.Process.Kill() }).Stop()
 	_ = p.cmd.Wait() // the code says it
 	printed := p.stderr.String() + p.stdout.String()
 	if got := p.cmd.ProcessState.ExitCode(); got != code {
@@ -83,7 +84,7 @@ func (p *process) ends(code int) string {
 
 func (p *process) prints(text string) {
 	p.t.Helper()
-	servertest.Eventually(p.t, "the output to hold "+text, func() bool { return strings.Contains(p.stdout.String()+p.stderr.String(), text) })
+	testkit.Eventually(p.t, "the output to hold "+text, func() bool { return strings.Contains(p.stdout.String()+p.stderr.String(), text) })
 }
 
 // run returns the standard output of a command that succeeds.
@@ -137,13 +138,6 @@ func lacks(t *testing.T, text string, parts ...string) {
 		if strings.Contains(text, part) {
 			t.Errorf("want no %q in:\n%s", part, text)
 		}
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

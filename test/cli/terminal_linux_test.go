@@ -11,6 +11,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestExecGivesItsCommandTheWindowsSize(t *testing.T) {
@@ -22,7 +23,7 @@ func TestExecGivesItsCommandTheWindowsSize(t *testing.T) {
 
 	keyboard, terminal := servertest.OpenTerminal(t)
 	resize := func(rows, columns uint16) {
-		check(t, unix.IoctlSetWinsize(int(terminal.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: rows, Col: columns}))
+		testkit.Must(t, unix.IoctlSetWinsize(int(terminal.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: rows, Col: columns}))
 	}
 	resize(50, 160)
 	p := u.launch(func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout = terminal, terminal }, "exec", "--", testimage.Entrypoint, "-http=0", "-window")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // stubborn ignores SIGTERM, and asks for longer than Compose would wait.
@@ -83,7 +84,7 @@ func TestComposeServesHostAndSiblingsAndLeavesNothing(t *testing.T) {
 	}
 
 	p.compose("kill", "bunnysim")
-	servertest.Eventually(t, "the relay to go", func() bool {
+	testkit.Eventually(t, "the relay to go", func() bool {
 		return len(servertest.DockerObjects(t, instance, "bunnysim.role=relay").Containers) == 0
 	})
 	prune("dead: its container")

@@ -20,6 +20,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -40,11 +41,11 @@ func newProject(t *testing.T) project {
 	p := project{name: "test" + workload.RandomID(workload.LowerAlphanumeric, 10), dir: t.TempDir(), command: findCompose(t), t: t}
 	for _, name := range []string{"Dockerfile", ".dockerignore", "docker-compose.yml", "LICENSE"} {
 		text, err := os.ReadFile(filepath.Join(root, name))
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(p.dir, name), text, 0o644))
+		testkit.Must(t, err)
+		testkit.Must(t, os.WriteFile(filepath.Join(p.dir, name), text, 0o644))
 	}
 	version, err := testimage.Docker(t).ServerVersion(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	for name, pkg := range map[string]string{"bunnysim": "./cmd/bunnysim", "bunnysim-agent-linux-" + version.Arch: "./internal/runtime/agent/bunnysim-agent"} {
 		build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(p.dir, "bin", name), pkg)
 		build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+version.Arch, "GOFLAGS=-mod=readonly")
@@ -53,7 +54,7 @@ func newProject(t *testing.T) project {
 	p.port = freePorts(4)
 	sibling := fmt.Sprintf("services:\n  sibling:\n    image: %s\n    ports: ['127.0.0.1:%d:8080']\n",
 		strings.TrimPrefix(testimage.App(t).String(), "docker.io/"), p.port+1)
-	must(t, os.WriteFile(filepath.Join(p.dir, "docker-compose.override.yml"), []byte(sibling), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(p.dir, "docker-compose.override.yml"), []byte(sibling), 0o644))
 	return p
 }
 
@@ -64,10 +65,7 @@ func findCompose(t *testing.T) []string {
 			return command
 		}
 	}
-	if os.Getenv("CI") == "true" {
-		t.Fatal("this test needs Docker Compose, and CI=true forbids skipping it")
-	}
-	t.Skip("this test needs Docker Compose")
+	testkit.Missing(t, "Docker Compose")
 	return nil
 }
 
@@ -102,10 +100,10 @@ func (p project) up() (server container.InspectResponse) {
 	p.t.Helper()
 	p.compose("up", "-d")
 	id := strings.TrimSpace(p.compose("ps", "-q", "bunnysim"))
-	servertest.Eventually(p.t, "the container to be healthy", func() bool {
+	testkit.Eventually(p.t, "the container to be healthy", func() bool {
 		var err error
 		server, err = testimage.Docker(p.t).ContainerInspect(p.t.Context(), id)
-		must(p.t, err)
+		testkit.Must(p.t, err)
 		return server.State.Health.Status == container.Healthy
 	})
 	return server
@@ -115,7 +113,7 @@ func (p project) up() (server container.InspectResponse) {
 func (p project) instance(server container.InspectResponse) (id string) {
 	for _, joined := range server.NetworkSettings.Networks {
 		found, err := testimage.Docker(p.t).NetworkInspect(p.t.Context(), joined.NetworkID, network.InspectOptions{})
-		must(p.t, err)
+		testkit.Must(p.t, err)
 		id = cmp.Or(id, found.Labels[docker.LabelInstance])
 	}
 	if id == "" {
@@ -128,9 +126,9 @@ func (p project) wantNothingLeft(instance string) {
 	p.t.Helper()
 	engine, ours := testimage.Docker(p.t), filters.NewArgs(filters.Arg("label", "com.docker.compose.project="+p.name))
 	containers, err := engine.ContainerList(p.t.Context(), container.ListOptions{All: true, Filters: ours})
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	networks, err := engine.NetworkList(p.t.Context(), network.ListOptions{Filters: ours})
-	must(p.t, err)
+	testkit.Must(p.t, err)
 	if pods := servertest.DockerObjects(p.t, instance); len(containers)+len(networks)+len(pods.Containers)+len(pods.Networks) > 0 {
 		p.t.Errorf("left behind: %v %v %v %v", containers, networks, pods.Containers, pods.Networks)
 	}
@@ -146,11 +144,4 @@ func run(t *testing.T, command *exec.Cmd) string {
 		t.Fatalf("%q: %v\n%s%s", command.Args, err, output, &stderr)
 	}
 	return string(output)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

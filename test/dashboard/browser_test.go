@@ -3,8 +3,6 @@ package dashboard
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -13,22 +11,13 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // newBrowser starts a Chromium that can reach nothing but loopback.
 func newBrowser(t *testing.T) context.Context {
 	t.Helper()
-	path, err := exec.LookPath("chromium")
-	if err != nil {
-		path, err = exec.LookPath("google-chrome")
-	}
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal("this test needs chromium or google-chrome, and CI=true forbids skipping it")
-	}
-	if err != nil {
-		t.Skip("this test needs chromium or google-chrome on the PATH")
-	}
+	path := testkit.Program(t, "chromium", "google-chrome")
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
@@ -75,20 +64,20 @@ func open(browser context.Context, t *testing.T, url string, expected ...string)
 		listening.Wait()
 	})
 	p := tab{t, ctx}
-	servertest.Eventually(t, "the page to load", func() bool { return p.load(url) == nil })
+	testkit.Eventually(t, "the page to load", func() bool { return p.load(url) == nil })
 	return p
 }
 
 // load fails if the page does not connect, which a change of network can also cause. A hidden page is about to reload.
 func (p tab) load(url string) error {
-	ctx, cancel := context.WithTimeout(p.ctx, servertest.Patience/4)
+	ctx, cancel := context.WithTimeout(p.ctx, testkit.Timeout/4)
 	defer cancel()
 	return chromedp.Do(ctx, chromedp.Navigate("about:blank"), chromedp.Navigate(url), chromedp.WaitReady(chromedp.CSS("html:not([hidden]) main > *")))
 }
 
 func run[T any](p tab, action chromedp.Action[T]) T {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, servertest.Patience)
+	ctx, cancel := context.WithTimeout(p.ctx, testkit.Timeout)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -107,7 +96,7 @@ func (p tab) wait(format string, args ...any) {
 	p.t.Helper()
 	pace := time.NewTicker(100 * time.Millisecond)
 	defer pace.Stop()
-	for deadline := time.Now().Add(servertest.Patience); !p.is(format, args...); <-pace.C {
+	for deadline := time.Now().Add(testkit.Timeout); !p.is(format, args...); <-pace.C {
 		if time.Now().After(deadline) {
 			p.t.Fatalf("waited for %s; the page shows:\n%s", fmt.Sprintf(format, args...), p.text())
 		}

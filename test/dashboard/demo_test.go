@@ -12,6 +12,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestFailedLivenessProbeAndRestartShowWithoutReload(t *testing.T) {
@@ -62,7 +63,7 @@ func startDemo(t *testing.T) (app, dashboard *url.URL) {
 			t.Errorf("the demo ended with: %v", err)
 		}
 	})
-	defer time.AfterFunc(2*servertest.Patience, func() { _ = demo.Process.Signal(os.Interrupt) }).Stop()
+	defer time.AfterFunc(2*testkit.Timeout, func() { _ = demo.Process.Signal(os.Interrupt) }).Stop()
 	for lines := bufio.NewScanner(output); dashboard == nil && lines.Scan(); {
 		switch what, address, _ := strings.Cut(lines.Text(), " is at "); what {
 		case "The demo app":

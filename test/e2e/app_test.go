@@ -11,6 +11,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -111,7 +112,7 @@ func TestContainerGetsItsCommandVariablesAndMetadata(t *testing.T) {
 	}
 
 	app.Call("DELETE", "", "").Want(http.StatusOK)
-	servertest.Eventually(t, "its containers to go", func() bool { return appContainers(t, s, app) == 0 })
+	testkit.Eventually(t, "its containers to go", func() bool { return appContainers(t, s, app) == 0 })
 }
 
 func TestChangedSpecReplacesThePod(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // endpointRig is an app of two pods whose first endpoint the subtests replace.
@@ -59,7 +60,7 @@ func (r endpointRig) replaceCDN(settings string) {
 
 func (r endpointRig) events(t *testing.T) {
 	// The second event is an hour off, so the first arrives only if nothing waits for more.
-	client := http.Client{Transport: r.s.HTTP.Transport, Timeout: servertest.Patience}
+	client := http.Client{Transport: r.s.HTTP.Transport, Timeout: testkit.Timeout}
 	response, err := client.Get("http://" + r.app.Endpoints()[0].PublicHost + "/events?n=2&every=1h")
 	noError(t, err)
 	defer response.Body.Close()

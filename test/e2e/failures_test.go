@@ -8,6 +8,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -58,7 +59,7 @@ func TestBrokenAppSaysWhyAndRecoversWhenMended(t *testing.T) {
 
 		// The image can go only after its container.
 		app.Call("DELETE", "", "").Want(http.StatusOK)
-		servertest.Eventually(t, "its containers to go", func() bool { return appContainers(t, s, app) == 0 })
+		testkit.Eventually(t, "its containers to go", func() bool { return appContainers(t, s, app) == 0 })
 	})
 
 	t.Run("port clash", func(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -82,7 +83,7 @@ func restartsOf(o servertest.Overview) (restarts int) {
 // tryControl asks the test app on a port of a pod for actions. It goes round the edge, which leads to ready pods only.
 func tryControl(t *testing.T, s *servertest.Server, pod string, port int, actions string) bool {
 	t.Helper()
-	client := http.Client{Timeout: servertest.Patience, Transport: &http.Transport{
+	client := http.Client{Timeout: testkit.Timeout, Transport: &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return s.Runtime.Dial(ctx, pod, network, port)
@@ -101,7 +102,7 @@ func tryControl(t *testing.T, s *servertest.Server, pod string, port int, action
 
 func control(t *testing.T, s *servertest.Server, pod string, port int, actions string) {
 	t.Helper()
-	servertest.Eventually(t, "the test app to take "+actions, func() bool { return tryControl(t, s, pod, port, actions) })
+	testkit.Eventually(t, "the test app to take "+actions, func() bool { return tryControl(t, s, pod, port, actions) })
 }
 
 // editRevision stores what the vendor's API has no field for. The app's next change through the API undoes it.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // The app has no probe and exits the moment it gets SIGTERM, so all the care is the platform's.
@@ -39,7 +40,7 @@ func TestChangesUnderLoadFailNoRequest(t *testing.T) {
 
 	step("only the new tag answers once the app is active", func(t *testing.T, app servertest.App) {
 		patchContainer(app, `"imageTag": "v2"`)
-		servertest.Eventually(t, "the app to be active", func() bool {
+		testkit.Eventually(t, "the app to be active", func() bool {
 			return servertest.JSON[struct{ Status string }](app.Call("GET", "", "")).Status == "active"
 		})
 		for range 12 {
@@ -80,7 +81,7 @@ func TestChangesUnderLoadFailNoRequest(t *testing.T) {
 func wantAnswersFrom(t *testing.T, app servertest.App, o servertest.Overview, version string) {
 	t.Helper()
 	pods, answered := podNames(o), map[string]bool{}
-	servertest.Eventually(t, fmt.Sprint("answers from each of ", pods), func() bool {
+	testkit.Eventually(t, fmt.Sprint("answers from each of ", pods), func() bool {
 		got := servertest.JSON[report](app.Visit("GET", "/").Want(http.StatusOK))
 		if got.Version != version || !slices.Contains(pods, got.Hostname) {
 			t.Fatalf("%s answers with %s, want one of %v with %s", got.Hostname, got.Version, pods, version)
@@ -124,7 +125,7 @@ func (v visitor) visit(s *servertest.Server, host string) error {
 	if err != nil {
 		return err
 	}
-	client := http.Client{Transport: s.HTTP.Transport, Timeout: servertest.Patience}
+	client := http.Client{Transport: s.HTTP.Transport, Timeout: testkit.Timeout}
 	response, err := client.Do(request)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/websocket"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const megabyte = 1 << 20
@@ -58,7 +59,7 @@ func watchHeap(t *testing.T) (check func()) {
 
 func download(t *testing.T, s *servertest.Server, host string, size int64) {
 	checkHeap := watchHeap(t)
-	client := http.Client{Transport: s.HTTP.Transport, Timeout: 5 * servertest.Patience}
+	client := http.Client{Transport: s.HTTP.Transport, Timeout: 5 * testkit.Timeout}
 	response, err := client.Get("http://" + host + "/bytes?n=" + strconv.FormatInt(size, 10))
 	noError(t, err)
 	defer response.Body.Close()
@@ -83,7 +84,7 @@ func echoOverWebSocket(t *testing.T, s *servertest.Server, host string, size int
 
 	checkHeap := watchHeap(t)
 	for i := range size / megabyte {
-		noError(t, conn.SetDeadline(time.Now().Add(servertest.Patience)))
+		noError(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 		sent := bytes.Repeat([]byte{byte(i)}, megabyte)
 		noError(t, websocket.Message.Send(socket, sent))
 		var echo []byte

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const (
@@ -66,7 +67,7 @@ func TestEachPodOfANonRootAppHasAVolumeInstanceUntilThatIsDeleted(t *testing.T) 
 	volume := "/volumes/" + volumeOf(app).ID
 	wantInstances := func(n int) {
 		t.Helper()
-		servertest.Eventually(t, fmt.Sprintf("%d instances, in the API and in Docker", n), func() bool {
+		testkit.Eventually(t, fmt.Sprintf("%d instances, in the API and in Docker", n), func() bool {
 			return len(volumeOf(app).VolumeInstances) == n && len(servertest.DockerObjects(t, s.Store.Instance()).Volumes) == n
 		})
 	}
@@ -85,7 +86,7 @@ func TestEachPodOfANonRootAppHasAVolumeInstanceUntilThatIsDeleted(t *testing.T) 
 	const written, gigabyte = 500_000, 1 << 30
 	control(t, s, pods[0], 8080, "write=/data/big="+strings.Repeat("x", written))
 	s.Clock.Advance(30 * time.Second)
-	servertest.Eventually(t, "the use to be measured", func() bool { return instanceOf(t, app, pods[0]).Usage*gigabyte >= written })
+	testkit.Eventually(t, "the use to be measured", func() bool { return instanceOf(t, app, pods[0]).Usage*gigabyte >= written })
 	if full, empty := instanceOf(t, app, pods[0]).Usage*gigabyte, instanceOf(t, app, pods[1]).Usage*gigabyte; full > 2*written || empty > written/2 {
 		t.Errorf("after %d bytes were written to the first, the instances hold %.0f and %.0f", written, full, empty)
 	}
@@ -163,6 +164,6 @@ func dialPatiently(t *testing.T, network, address string) net.Conn {
 	t.Helper()
 	conn, err := net.Dial(network, address)
 	noError(t, err)
-	noError(t, conn.SetDeadline(time.Now().Add(servertest.Patience)))
+	noError(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 	return conn
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func doctor(t *testing.T, flags ...string) *exec.Cmd {
@@ -37,7 +38,7 @@ func TestDoctorFindsNoFaultInAWorkingSetUp(t *testing.T) {
 func TestDoctorNamesEachFaultAndItsCure(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, state.FileName), []byte("text"), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, state.FileName), []byte("text"), 0o600))
 	stranger := httptest.NewServer(http.NotFoundHandler())
 	defer stranger.Close()
 	wantOutput(t, withoutDocker(t, doctor(t, "--data-dir="+dir, "--addr="+stranger.Listener.Addr().String())), 1,

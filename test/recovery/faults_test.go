@@ -20,6 +20,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // faultyEngine stands before Docker's socket.
@@ -43,9 +44,9 @@ type faultyEngine struct {
 func newFaultyEngine(t *testing.T) *faultyEngine {
 	dial := testimage.Docker(t).Dialer()
 	dir, err := os.MkdirTemp("", "engine") //nolint:usetesting // t.TempDir is too long for a socket.
-	must(t, err)
+	testkit.Must(t, err)
 	listener, err := net.Listen("unix", filepath.Join(dir, "docker.sock"))
-	must(t, err)
+	testkit.Must(t, err)
 	f := &faultyEngine{host: "unix://" + listener.Addr().String(), changes: map[string]int{}, proxy: httputil.ReverseProxy{
 		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "docker" },
 		Transport:     &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }},
@@ -142,7 +143,7 @@ func TestFaultyEngineRestartsNoHealthyPodAndIsCaughtUpWith(t *testing.T) {
 		defer engine.hung.Unlock()
 		rollOut("hung")
 		in.App(brief).Call("DELETE", "", "").Want(http.StatusOK)
-		servertest.Eventually(t, "the server to give up on its calls", func() bool {
+		testkit.Eventually(t, "the server to give up on its calls", func() bool {
 			return strings.Contains(in.Log(), "did not answer in time")
 		})
 		if health := in.Call("GET", "/_sim/health", "").Want(http.StatusOK).Body; !strings.Contains(health, `"reachable":false`) {
@@ -154,7 +155,7 @@ func TestFaultyEngineRestartsNoHealthyPodAndIsCaughtUpWith(t *testing.T) {
 
 	engine.deafen()
 	unseen := in.objects(in.podLabel(rolling.ID), "bunnysim.role=sandbox").Containers[0]
-	must(t, testimage.Docker(t).ContainerRemove(t.Context(), unseen.ID, container.RemoveOptions{Force: true}))
+	testkit.Must(t, testimage.Docker(t).ContainerRemove(t.Context(), unseen.ID, container.RemoveOptions{Force: true}))
 	in.App(keeper).Visit("GET", "/").Want(http.StatusOK)
 	engine.deaf.Store(false)
 	wantCaughtUp("hung", 1)

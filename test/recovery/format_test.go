@@ -14,6 +14,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // The files in testdata are what a server of format 1 stored, and what it then
@@ -22,11 +23,11 @@ import (
 func TestFormat1FileIsReadBackWhole(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, state.FileName), unzipped(t, "testdata/format1.db.gz"), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, state.FileName), unzipped(t, "testdata/format1.db.gz"), 0o600))
 	var answers map[string]any
 	text, err := os.ReadFile("testdata/format1.json")
-	must(t, err)
-	must(t, json.Unmarshal(text, &answers))
+	testkit.Must(t, err)
+	testkit.Must(t, json.Unmarshal(text, &answers))
 
 	s := servertest.Serve(t, "--data-dir="+dir, "--time-scale=100")
 	app := s.App("TefJNZxhDLSWq0S")
@@ -73,11 +74,11 @@ func shapedLike(old, answer any) any {
 
 func unzipped(t *testing.T, path string) []byte {
 	file, err := os.Open(path)
-	must(t, err)
+	testkit.Must(t, err)
 	defer file.Close()
 	reader, err := gzip.NewReader(file)
-	must(t, err)
+	testkit.Must(t, err)
 	data, err := io.ReadAll(reader)
-	must(t, err)
+	testkit.Must(t, err)
 	return data
 }

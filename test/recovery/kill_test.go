@@ -15,6 +15,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestKillsLoseNoAnsweredWriteAndLeaveNoOrphan(t *testing.T) {
@@ -74,7 +75,7 @@ func TestKillsLoseNoAnsweredWriteAndLeaveNoOrphan(t *testing.T) {
 func rename(t *testing.T, c servertest.Client, app string, number int) bool {
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPatch, c.BaseURL+"/mc/apps/"+app,
 		strings.NewReader(fmt.Sprintf(`{"name": "name%d"}`, number)))
-	must(t, err)
+	testkit.Must(t, err)
 	request.Header.Set("AccessKey", c.Key)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.HTTP.Do(request)
@@ -97,7 +98,7 @@ func TestRefusedStateFileCostsNoPodOrVolume(t *testing.T) {
 
 	in.kill()
 	good, err := os.ReadFile(in.stateFile())
-	must(t, err)
+	testkit.Must(t, err)
 	heads := 2 * os.Getpagesize()
 	for reason, bad := range map[string][]byte{
 		"too short":  nil,
@@ -106,14 +107,14 @@ func TestRefusedStateFileCostsNoPodOrVolume(t *testing.T) {
 		// This is still JSON, so it is the engine that finds it wrong.
 		"run.engine/" + keeper: bytes.ReplaceAll(good, []byte(`"lastVersion":1,"tracks"`), []byte(`"lastVersion":"","track"`)),
 	} {
-		must(t, os.WriteFile(in.stateFile(), bad, 0o600))
+		testkit.Must(t, os.WriteFile(in.stateFile(), bad, 0o600))
 		wantOutput(t, in.serveCommand(), 1, "damaged", reason)
 		if after, _ := os.ReadFile(in.stateFile()); !bytes.Equal(after, bad) {
 			t.Errorf("the file that was refused with %q has changed", reason)
 		}
 	}
 
-	must(t, os.WriteFile(in.stateFile(), good, 0o600))
+	testkit.Must(t, os.WriteFile(in.stateFile(), good, 0o600))
 	in.start()
 	in.wantNote(keeper)
 	in.wantProcesses(keeper, settled)
@@ -130,7 +131,7 @@ func TestContainersRemovedByHandAreRepaired(t *testing.T) {
 			labels = append(labels, in.podLabel(keeper))
 		}
 		found := in.objects(labels...).Containers[0]
-		must(t, testimage.Docker(t).ContainerRemove(t.Context(), found.ID, container.RemoveOptions{Force: true}))
+		testkit.Must(t, testimage.Docker(t).ContainerRemove(t.Context(), found.ID, container.RemoveOptions{Force: true}))
 	}
 	for _, role := range []string{"app", "sandbox", "relay"} {
 		remove(role)
@@ -142,9 +143,9 @@ func TestContainersRemovedByHandAreRepaired(t *testing.T) {
 	in.killAndWait()
 	left := in.objects()
 	for _, c := range left.Containers {
-		must(t, testimage.Docker(t).ContainerRemove(t.Context(), c.ID, container.RemoveOptions{Force: true}))
+		testkit.Must(t, testimage.Docker(t).ContainerRemove(t.Context(), c.ID, container.RemoveOptions{Force: true}))
 	}
-	must(t, testimage.Docker(t).NetworkRemove(t.Context(), left.Networks[0].ID))
+	testkit.Must(t, testimage.Docker(t).NetworkRemove(t.Context(), left.Networks[0].ID))
 	in.start()
 	in.converge(1)
 	in.wantNote(keeper)
@@ -161,7 +162,7 @@ func TestTwoInstancesLeaveEachOtherAlone(t *testing.T) {
 	busy.start()
 	busy.wantNote(passing)
 	busy.App(passing).Call("DELETE", "", "").Want(http.StatusOK)
-	servertest.Eventually(t, "its volume to go", func() bool { return len(busy.objects().Volumes) == 0 })
+	testkit.Eventually(t, "its volume to go", func() bool { return len(busy.objects().Volumes) == 0 })
 	busy.stop()
 
 	if left := busy.inventory(); len(left) > 0 {

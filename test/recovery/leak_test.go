@@ -16,6 +16,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -59,11 +60,11 @@ func TestCreatingAndDeletingLeaksNothing(t *testing.T) {
 			}
 		}()
 		if s.Simulator() == nil {
-			servertest.Eventually(t, "all to go but the spare sandbox, its relay and the network", func() bool {
+			testkit.Eventually(t, "all to go but the spare sandbox, its relay and the network", func() bool {
 				return idle.MatchString(strings.Join((&instance{id: s.Store.Instance(), t: t}).inventory(), ", "))
 			})
 		}
-		servertest.Eventually(t, "goroutines and files to be as few as before", func() bool {
+		testkit.Eventually(t, "goroutines and files to be as few as before", func() bool {
 			return runtime.NumGoroutine() <= goroutines+slack && openFiles() <= files+slack
 		})
 	}, func(c *server.Config) { c.Plan = "unlimited" })

@@ -12,6 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // prune always names the instance: the engine may hold the developer's own.
@@ -64,21 +65,21 @@ func TestPruneSparesAnInstanceThatMayBeLive(t *testing.T) {
 	t.Parallel()
 	in := newInstance(t)
 	in.App(in.deployKeeper()).Call("POST", "/undeploy", "")
-	servertest.Eventually(t, "the claim", func() bool { return len(in.objects().Claims) == 1 })
+	testkit.Eventually(t, "the claim", func() bool { return len(in.objects().Claims) == 1 })
 	// A server that has run nothing has no relay to speak for it.
 	in.stop()
 	earlier := in.objects().Claims[0].Name
 	in.start()
-	servertest.Eventually(t, "the new claim", func() bool {
+	testkit.Eventually(t, "the new claim", func() bool {
 		claims := in.objects().Claims
 		return len(claims) == 1 && claims[0].Name != earlier
 	})
 	in.wantSpared("live: process")
 
 	moved := t.TempDir() + "/moved"
-	must(t, os.Rename(in.dir, moved))
+	testkit.Must(t, os.Rename(in.dir, moved))
 	in.wantSpared("unsure: process")
-	must(t, os.Rename(moved, in.dir))
+	testkit.Must(t, os.Rename(moved, in.dir))
 
 	// A server that has yet to reach the engine has made no claim of its own.
 	in.stop()
@@ -88,17 +89,17 @@ func TestPruneSparesAnInstanceThatMayBeLive(t *testing.T) {
 	in.stop()
 
 	engine, claim := testimage.Docker(t), in.objects().Claims[0]
-	must(t, engine.VolumeRemove(t.Context(), claim.Name, false))
+	testkit.Must(t, engine.VolumeRemove(t.Context(), claim.Name, false))
 	in.wantSpared("unsure: nothing says who runs it")
 
 	var remote docker.Claim
-	must(t, json.Unmarshal([]byte(claim.Labels[docker.LabelClaim]), &remote))
+	testkit.Must(t, json.Unmarshal([]byte(claim.Labels[docker.LabelClaim]), &remote))
 	remote.Host, remote.Machine, remote.Container = "laptop", "another", ""
 	text, err := json.Marshal(remote)
-	must(t, err)
+	testkit.Must(t, err)
 	claim.Labels[docker.LabelClaim] = string(text)
 	_, err = engine.VolumeCreate(t.Context(), dockervolume.CreateOptions{Name: claim.Name, Labels: claim.Labels})
-	must(t, err)
+	testkit.Must(t, err)
 	in.wantSpared("unsure: it last ran on laptop")
 }
 

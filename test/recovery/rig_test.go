@@ -15,6 +15,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // Members of a container, and of an app.
@@ -41,9 +42,9 @@ func newInstance(t *testing.T, env ...string) *instance {
 	testimage.Require(t)
 	in := &instance{dir: t.TempDir(), env: env, t: t}
 	store, err := state.Open(in.dir)
-	must(t, err)
+	testkit.Must(t, err)
 	in.id = store.Instance()
-	must(t, store.Close())
+	testkit.Must(t, store.Close())
 	t.Cleanup(func() { servertest.CheckAndClear(t, in.id) })
 	in.start()
 	return in
@@ -63,7 +64,7 @@ func (in *instance) start() {
 
 func (in *instance) stop() {
 	in.t.Helper()
-	must(in.t, in.Stop(syscall.SIGTERM))
+	testkit.Must(in.t, in.Stop(syscall.SIGTERM))
 }
 
 func (in *instance) kill() { _ = in.Stop(os.Kill) }
@@ -71,9 +72,9 @@ func (in *instance) kill() { _ = in.Stop(os.Kill) }
 // killAndWait kills a server of one pod once it has built its spare sandbox, and returns when the relay has noticed.
 func (in *instance) killAndWait() {
 	in.t.Helper()
-	servertest.Eventually(in.t, "the spare sandbox", func() bool { return strings.Count(fmt.Sprint(in.inventory()), "running sandbox") == 2 })
+	testkit.Eventually(in.t, "the spare sandbox", func() bool { return strings.Count(fmt.Sprint(in.inventory()), "running sandbox") == 2 })
 	in.kill()
-	servertest.Eventually(in.t, "the relay to go", func() bool { return len(in.objects("bunnysim.role=relay").Containers) == 0 })
+	testkit.Eventually(in.t, "the relay to go", func() bool { return len(in.objects("bunnysim.role=relay").Containers) == 0 })
 }
 
 func (in *instance) stateFile() string { return filepath.Join(in.dir, state.FileName) }
@@ -129,7 +130,7 @@ func (in *instance) processes(app string) []string {
 	var processes []string
 	for _, listed := range in.objects(in.podLabel(app)).Containers {
 		c, err := testimage.Docker(in.t).ContainerInspect(in.t.Context(), listed.ID)
-		must(in.t, err)
+		testkit.Must(in.t, err)
 		processes = append(processes, fmt.Sprintf("%.12s %s as %d since %s", c.ID, c.State.Status, c.State.Pid, c.State.StartedAt))
 	}
 	slices.Sort(processes)
@@ -160,7 +161,7 @@ func (in *instance) converge(volumes int) {
 			in.t.Logf("Docker holds %q, want %q", got, want)
 		}
 	}()
-	servertest.Eventually(in.t, "Docker to match the apps", func() bool {
+	testkit.Eventually(in.t, "Docker to match the apps", func() bool {
 		want = append(slices.Repeat([]string{"volume"}, volumes), "claim", "network", "running relay")
 		for _, id := range in.appIDs() {
 			for _, pod := range in.App(id).WaitStatus("active").Pods() {
@@ -197,17 +198,10 @@ func wantOutput(t *testing.T, command *exec.Cmd, code int, parts ...string) {
 	t.Helper()
 	output, err := command.CombinedOutput()
 	if _, ended := errors.AsType[*exec.ExitError](err); !ended {
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	missing := slices.DeleteFunc(parts, func(part string) bool { return strings.Contains(string(output), part) })
 	if got := command.ProcessState.ExitCode(); got != code || len(missing) > 0 {
 		t.Errorf("%q ended with %d, want %d; it should have printed %q in:\n%s", command.Args[1:], got, code, missing, output)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const unroutableVariable = "BUNNYSIM_TEST_UNROUTABLE"
@@ -32,7 +33,7 @@ func TestAllTrafficPassesWherePodsAreUnroutable(t *testing.T) {
 	t.Parallel()
 	host := testimage.Docker(t).DaemonHost()
 	if !strings.HasPrefix(host, "unix://") {
-		t.Skipf("the engine at %s cannot be reached from another network namespace", host)
+		testkit.Missing(t, "an engine that another network namespace can reach, unlike %s", host)
 	}
 	var output bytes.Buffer
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
@@ -43,7 +44,7 @@ func TestAllTrafficPassesWherePodsAreUnroutable(t *testing.T) {
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	if err := child.Start(); err != nil {
-		t.Skipf("this system gives a user no network namespace: %v", err)
+		testkit.Missing(t, "a network namespace: %v", err)
 	}
 	if err := child.Wait(); err != nil {
 		t.Fatalf("%v\n%s", err, &output)
@@ -52,12 +53,12 @@ func TestAllTrafficPassesWherePodsAreUnroutable(t *testing.T) {
 
 func raiseLoopback(t *testing.T) {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
-	must(t, err)
+	testkit.Must(t, err)
 	defer unix.Close(socket)
 	request, err := unix.NewIfreq("lo")
-	must(t, err)
+	testkit.Must(t, err)
 	request.SetUint16(unix.IFF_UP)
-	must(t, unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request))
+	testkit.Must(t, unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request))
 }
 
 func serveWithoutARoute(t *testing.T) {
@@ -73,19 +74,19 @@ func serveWithoutARoute(t *testing.T) {
 
 	dial := func(network, address string) net.Conn {
 		conn, err := net.Dial(network, address)
-		must(t, err)
+		testkit.Must(t, err)
 		t.Cleanup(func() { conn.Close() })
-		must(t, conn.SetDeadline(time.Now().Add(servertest.Patience)))
+		testkit.Must(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 		return conn
 	}
 	endpoints := app.Endpoints()
 	config, err := websocket.NewConfig("ws://"+endpoints[0].PublicHost+"/ws", "http://"+endpoints[0].PublicHost)
-	must(t, err)
+	testkit.Must(t, err)
 	socket, err := websocket.NewClient(config, dial("tcp", strings.TrimPrefix(in.BaseURL, "http://")))
-	must(t, err)
+	testkit.Must(t, err)
 	for kind, conn := range map[string]net.Conn{"WebSocket": socket, "TCP": dial("tcp", endpoints[1].PublicHost), "UDP": dial("udp", endpoints[1].PublicHost)} {
 		_, err := io.WriteString(conn, kind)
-		must(t, err)
+		testkit.Must(t, err)
 		echo := make([]byte, len(kind))
 		if _, err := io.ReadFull(conn, echo); err != nil || string(echo) != kind {
 			t.Errorf("%s echoes %q: %v", kind, echo, err)
@@ -94,7 +95,7 @@ func serveWithoutARoute(t *testing.T) {
 	}
 
 	app.Visit("POST", "/control?fail=ready").Want(http.StatusNoContent)
-	servertest.Eventually(t, "the probe to take the pod off the edge", func() bool {
+	testkit.Eventually(t, "the probe to take the pod off the edge", func() bool {
 		return app.Visit("GET", "/").Status == http.StatusServiceUnavailable
 	})
 	wantOutput(t, doctor(t), 0, "through the relay")

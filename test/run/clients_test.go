@@ -11,6 +11,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 var deployed = regexp.MustCompile(`^renamed https://mc-[a-z0-9]{10}\.bunny\.run 200\n$`)
@@ -23,7 +24,8 @@ func wantDeployed(r result) {
 }
 
 func TestUneditedProgramsDeployAndFetchTheirApp(t *testing.T) {
-	isolated(t, func() {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
 		need(t, "curl", "python3")
 		built := filepath.Join(t.TempDir(), "deploy")
 		if out, err := exec.Command("go", "build", "-o", built, "testdata/deploy.go").CombinedOutput(); err != nil {
@@ -41,7 +43,8 @@ func TestUneditedProgramsDeployAndFetchTheirApp(t *testing.T) {
 }
 
 func TestRealNamesReachTheServerAtURL(t *testing.T) {
-	isolated(t, func() {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
 		s := servertest.Sim(t, func(c *server.Config) { c.AccessKey = "sesame" })
 		flags := []string{"--url", s.BaseURL, "--access-key", "sesame"}
 		r := script(t, nil, "sh deploy.sh", flags...)
@@ -62,7 +65,8 @@ func TestRealNamesReachTheServerAtURL(t *testing.T) {
 }
 
 func TestNoBunnyNameIsPassedOn(t *testing.T) {
-	isolated(t, func() {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
 		theirs := newUsersProxy(t, "")
 		env := []string{"https_proxy=" + theirs.URL, "http_proxy=" + theirs.URL}
 		script(t, env, statuses(

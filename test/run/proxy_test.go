@@ -17,6 +17,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/intercept"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // usersProxy is the proxy that a user had before. It answers plain requests
@@ -69,12 +70,13 @@ func echo(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestOtherHostsGoUntouchedThroughTheUsersProxy(t *testing.T) {
-	isolated(t, func() {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
 		// The site's own certificate, for example.com, is among the roots that the user had.
 		site := httptest.NewTLSServer(http.HandlerFunc(echo))
 		defer site.Close()
 		roots := filepath.Join(t.TempDir(), "roots.pem")
-		check(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw}), 0o600))
+		testkit.Must(t, os.WriteFile(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: site.Certificate().Raw}), 0o600))
 		theirs := newUsersProxy(t, site.Listener.Addr().String())
 		login := strings.Replace(theirs.URL, "//", "//me:pw@", 1)
 
@@ -89,7 +91,8 @@ func TestOtherHostsGoUntouchedThroughTheUsersProxy(t *testing.T) {
 }
 
 func TestARefusalByTheUsersProxyIsExplained(t *testing.T) {
-	isolated(t, func() {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
 		theirs := newUsersProxy(t, "")
 		r := script(t, []string{"https_proxy=" + strings.Replace(theirs.URL, "//", "//me:hush@", 1)}, `curl -s https://files.example || echo failed`)
 		r.want(0, "failed").said("through your proxy", "403 Forbidden")
@@ -100,7 +103,8 @@ func TestARefusalByTheUsersProxyIsExplained(t *testing.T) {
 }
 
 func TestLoopbackNeedsNoDNSAndSkipsTheUsersProxy(t *testing.T) {
-	isolated(t, func() {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
 		site, theirs := httptest.NewServer(http.HandlerFunc(echo)), newUsersProxy(t, "")
 		defer site.Close()
 		_, port, _ := net.SplitHostPort(site.Listener.Addr().String())
@@ -115,7 +119,8 @@ func TestLoopbackNeedsNoDNSAndSkipsTheUsersProxy(t *testing.T) {
 }
 
 func TestANameThatCouldFoldIntoBunnysIsRefused(t *testing.T) {
-	isolated(t, func() {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
 		theirs := newUsersProxy(t, "")
 		script(t, []string{"http_proxy=" + theirs.URL}, statuses("--request-target http://api.ｂunny.net/ http://localhost")).
 			want(0, "400").said("not a host name in ASCII")
@@ -124,9 +129,10 @@ func TestANameThatCouldFoldIntoBunnysIsRefused(t *testing.T) {
 }
 
 func TestTheUsersProxyMaySpeakSOCKS(t *testing.T) {
-	isolated(t, func() {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
 		socks, err := net.Listen("tcp", "127.0.0.1:0")
-		check(t, err)
+		testkit.Must(t, err)
 		var serving sync.WaitGroup
 		defer serving.Wait()
 		defer socks.Close()
@@ -155,7 +161,7 @@ func TestAnAppSeesTheSchemeThatTheProxysClientUsed(t *testing.T) {
 	t.Parallel()
 	app := servertest.Docker(t).Create(servertest.AppJSON([]string{servertest.ContainerJSON("web", testimage.App(t), servertest.CDN)}))
 	var seen servertest.Answer
-	servertest.Eventually(t, "the app to answer", func() bool {
+	testkit.Eventually(t, "the app to answer", func() bool {
 		seen = app.Visit(http.MethodGet, "/echo", intercept.SchemeHeader, "https")
 		return seen.Status == http.StatusOK
 	})

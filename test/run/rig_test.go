@@ -1,7 +1,6 @@
 package run_test
 
 import (
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // result is how a command ended.
@@ -42,9 +42,9 @@ func bunnysim(t *testing.T, env []string, args ...string) result {
 // start starts a command that is stopped if it outlasts its test, or our patience.
 func start(t *testing.T, cmd *exec.Cmd) {
 	t.Helper()
-	check(t, cmd.Start())
+	testkit.Must(t, cmd.Start())
 	stop := func() { _ = cmd.Process.Signal(syscall.SIGTERM) }
-	timer := time.AfterFunc(servertest.Patience, stop)
+	timer := time.AfterFunc(testkit.Timeout, stop)
 	t.Cleanup(func() {
 		timer.Stop()
 		stop()
@@ -80,17 +80,6 @@ func (r result) said(texts ...string) {
 func need(t *testing.T, programs ...string) {
 	t.Helper()
 	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		} else if err != nil {
-			t.Skip(err)
-		}
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+		testkit.Program(t, program)
 	}
 }

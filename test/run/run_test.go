@@ -11,6 +11,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const callAPI = `api() { path=$1; shift; curl -sS -H "AccessKey: $BUNNYNET_API_KEY" -H 'Content-Type: application/json' "$BUNNYNET_API_URL$path" "$@"; }
@@ -75,7 +76,7 @@ func TestAThrowawayServerLeavesNoFileButTheCA(t *testing.T) {
 func TestARunNeedsNoDataFolder(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(file, nil, 0o600))
+	testkit.Must(t, os.WriteFile(file, nil, 0o600))
 	script(t, []string{"XDG_STATE_HOME=" + file}, callAPI+`curl -fsS "https://$(api /_sim | grep -o '"tlsAddr":"[^"]*' | cut -d '"' -f 4)/_sim/health" | grep -o '"sim"'`).
 		want(0, `"sim"`)
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // listener tells of each signal, and of whether the API still answers then. SIGUSR1 ends it.
@@ -43,14 +44,14 @@ func listen(t *testing.T, terminal *os.File, args ...string) listening {
 		cmd.Stdin = terminal
 	}
 	output, err := cmd.StdoutPipe()
-	check(t, err)
+	testkit.Must(t, err)
 	start(t, cmd)
 	l := listening{t, cmd, bufio.NewReader(output)}
 	l.want("ready")
 	return l
 }
 
-func (l listening) signal(s os.Signal) { check(l.t, l.cmd.Process.Signal(s)) }
+func (l listening) signal(s os.Signal) { testkit.Must(l.t, l.cmd.Process.Signal(s)) }
 
 func (l listening) want(want string) {
 	l.t.Helper()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 type info struct{ TLSAddr, CAPath string }
@@ -28,7 +29,7 @@ func TestTheTLSPortServesTheAPIAndEndpointsOverHTTP2(t *testing.T) {
 	}
 	told := infoOf(s.Client)
 	file, err := os.ReadFile(told.CAPath)
-	check(t, err)
+	testkit.Must(t, err)
 	roots := x509.NewCertPool()
 	if served := s.Visit(http.MethodGet, "", "/_sim/ca.pem").Want(http.StatusOK).Body; served != string(file) || !roots.AppendCertsFromPEM(file) {
 		t.Fatalf("the route gives %q, and the file holds %q", served, file)
@@ -44,11 +45,11 @@ func TestTheTLSPortServesTheAPIAndEndpointsOverHTTP2(t *testing.T) {
 	}}
 	defer secure.HTTP.CloseIdleConnections()
 	body, err := os.ReadFile("testdata/app.json")
-	check(t, err)
+	testkit.Must(t, err)
 	app := secure.Create(string(body))
 	app.WaitStatus("active")
 	page, err := secure.HTTP.Get("https://" + app.Endpoints()[0].PublicHost)
-	check(t, err)
+	testkit.Must(t, err)
 	defer page.Body.Close()
 	if page.StatusCode != http.StatusOK || page.ProtoMajor != 2 || page.Header.Get("X-Bunnysim-Pod") == "" {
 		t.Errorf("the endpoint answered %s %s with %v", page.Proto, page.Status, page.Header)
@@ -65,7 +66,7 @@ func TestTheTLSPortIsRememberedUnlessTaken(t *testing.T) {
 	}
 	s.Stop()
 	taken, err := net.Listen("tcp", first)
-	check(t, err)
+	testkit.Must(t, err)
 	defer taken.Close()
 	s.Start()
 	if other := infoOf(s.Client).TLSAddr; other == first || !strings.HasPrefix(other, "127.0.0.1:") {
@@ -78,7 +79,7 @@ func TestATLSPortBeyondLoopbackNeedsAKey(t *testing.T) {
 	config.Addr, config.TLSAddr, config.Runtime, config.DataDir = "127.0.0.1:0", "0.0.0.0:0", server.Sim, t.TempDir()
 	s, err := server.Start(t.Context(), config)
 	if err == nil {
-		check(t, s.Close())
+		testkit.Must(t, s.Close())
 	}
 	if err == nil || !strings.Contains(err.Error(), "--tls-addr 0.0.0.0:0 can be reached from other machines") {
 		t.Errorf("got %v", err)

@@ -7,6 +7,7 @@ import (
 
 	bunnysim "github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // server is a whole server that remembers what it answered this test.
@@ -74,7 +75,7 @@ func activeHost(app servertest.App) string {
 func (s *server) wantVersion(host, version string) {
 	s.t.Helper()
 	var answer servertest.Answer
-	servertest.Eventually(s.t, host+" to listen", func() bool {
+	testkit.Eventually(s.t, host+" to listen", func() bool {
 		answer = s.Visit(http.MethodGet, host, "/")
 		return answer.Status != http.StatusBadGateway
 	})

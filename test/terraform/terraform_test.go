@@ -8,6 +8,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const fixtures = "../../fixtures"
@@ -73,7 +74,7 @@ func TestMinimalReallyRunsOnDocker(t *testing.T) {
 		s.wantVersion(host, "2.4-alpine")
 
 		c.destroyAll()
-		servertest.Eventually(t, "the app's containers to go", func() bool { return s.containersOf(app) == 0 })
+		testkit.Eventually(t, "the app's containers to go", func() bool { return s.containersOf(app) == 0 })
 		if s.Visit(http.MethodGet, host, "/").Status == http.StatusOK {
 			t.Errorf("%s still answers", host)
 		}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // departure is a way in which answers differ from the OpenAPI document on purpose.
@@ -53,13 +52,7 @@ type driver struct {
 
 func loadDocument(t *testing.T) *openapi3.T {
 	t.Helper()
-	dir := os.Getenv("BUNNYSIM_SPEC_DIR")
-	if dir == "" && os.Getenv("CI") == "true" {
-		t.Fatal("BUNNYSIM_SPEC_DIR is not set")
-	} else if dir == "" {
-		t.Skip("BUNNYSIM_SPEC_DIR does not name the folder of the OpenAPI documents")
-	}
-	document, err := openapi3.NewLoader().LoadFromFile(filepath.Join(dir, "bunny", "magic-containers.json"))
+	document, err := openapi3.NewLoader().LoadFromFile(testkit.Spec(t, "bunny/magic-containers.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/client"
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -20,7 +21,7 @@ func TestAppIsFoundByIDOrByANameOfItsOwn(t *testing.T) {
 	r := onSim(t)
 	anycast := `"endpoints": [{"displayName": "db", "anycast": {"type": "IPv4", "portMappings": [{"containerPort": 45432}]}}]`
 	first := r.deploy(r.web(variable))
-	if got := must(r.c.Describe(r.ctx, "test", false))(t); got.ID != first.ID || got.URLs[0] != "http://"+r.App(got.ID).Endpoints()[0].PublicHost {
+	if got := testkit.Value(r.c.Describe(r.ctx, "test", false))(t); got.ID != first.ID || got.URLs[0] != "http://"+r.App(got.ID).Endpoints()[0].PublicHost {
 		t.Errorf("got %+v", got.Summary)
 	}
 	second := r.deploy(r.web(anycast))
@@ -57,7 +58,7 @@ func TestWaitGivesTheCauseOfWhatDoesNotCome(t *testing.T) {
 
 	r.ok(r.c.DeleteApp(r.ctx, app.ID))
 	r.wait(app.ID, control.Gone)
-	if pods := must(r.Runtime.PodIDs(r.ctx))(t); len(pods) > 0 {
+	if pods := testkit.Value(r.Runtime.PodIDs(r.ctx))(t); len(pods) > 0 {
 		t.Errorf("the app is gone, but not %v", pods)
 	}
 }
@@ -65,7 +66,7 @@ func TestWaitGivesTheCauseOfWhatDoesNotCome(t *testing.T) {
 func TestEachActionReplacesThePod(t *testing.T) {
 	onBoth(t, func(t *testing.T, r rig) {
 		app := r.deploy(r.web())
-		watch := must(r.c.Watch(r.ctx, "test"))(t)
+		watch := testkit.Value(r.c.Watch(r.ctx, "test"))(t)
 		defer watch.Close()
 		for name, act := range map[string]func(pod string) error{
 			"restart":  func(string) error { return r.c.Restart(r.ctx, "test") },
@@ -79,7 +80,7 @@ func TestEachActionReplacesThePod(t *testing.T) {
 				now := l.Items[0]
 				return now.Phase == workload.Active && len(now.Status.Pods) == 1 && now.Status.Pods[0].ID != old
 			}).Items[0]
-			if visited := must(r.c.Visit(r.ctx, "test", control.Visit{}))(t); visited[0].Status != http.StatusOK || visited[0].Pod != app.Status.Pods[0].ID {
+			if visited := testkit.Value(r.c.Visit(r.ctx, "test", control.Visit{}))(t); visited[0].Status != http.StatusOK || visited[0].Pod != app.Status.Pods[0].ID {
 				t.Errorf("after %s: %+v", name, visited)
 			}
 		}
@@ -97,7 +98,7 @@ func TestWatchTellsOfANewHostName(t *testing.T) {
 	r := onSim(t)
 	app := r.Create(servertest.AppJSON([]string{r.web()}))
 	r.ok(r.c.Undeploy(r.ctx, app.ID))
-	watch := must(r.c.Watch(r.ctx, ""))(t)
+	watch := testkit.Value(r.c.Watch(r.ctx, ""))(t)
 	defer watch.Close()
 	until(t, watch, func(l control.List[control.App]) bool { return len(l.Items[0].Status.Pods) == 0 })
 	r.Call(http.MethodPost, "/pullzone/"+app.Endpoints()[0].PullZoneID+"/addHostname", `{"Hostname": "www.example.test"}`).Want(http.StatusNoContent)
@@ -111,7 +112,7 @@ func TestVisitorsOfARegionThatIsDownGoElsewhere(t *testing.T) {
 		r.deploy(r.web(), `"regionSettings": {"requiredRegionIds": ["DE", "NY"]}`)
 		servedFrom := func(want string) {
 			t.Helper()
-			answers := must(r.c.Visit(r.ctx, "test", control.Visit{Region: "ny", Path: "/a?b", Count: 3}))(t)
+			answers := testkit.Value(r.c.Visit(r.ctx, "test", control.Visit{Region: "ny", Path: "/a?b", Count: 3}))(t)
 			for _, answer := range answers {
 				if answer.Region != want || answer.Status != http.StatusOK || answer.Body == "" || len(answers) != 3 {
 					t.Errorf("want three answers from %s, got %+v", want, answer)
@@ -120,7 +121,7 @@ func TestVisitorsOfARegionThatIsDownGoElsewhere(t *testing.T) {
 		}
 		servedFrom("NY")
 		r.ok(r.c.RegionDown(r.ctx, "ny"))
-		if down := must(r.c.Info(r.ctx))(t).RegionsDown; len(down) != 1 || down[0] != "NY" {
+		if down := testkit.Value(r.c.Info(r.ctx))(t).RegionsDown; len(down) != 1 || down[0] != "NY" {
 			t.Errorf("down are %v", down)
 		}
 		r.wait("test", workload.Progressing)
@@ -128,10 +129,10 @@ func TestVisitorsOfARegionThatIsDownGoElsewhere(t *testing.T) {
 		r.ok(r.c.RegionUp(r.ctx, "NY"))
 		r.wait("test", workload.Active)
 		servedFrom("NY")
-		servertest.Eventually(t, "the visits to be counted", func() bool {
+		testkit.Eventually(t, "the visits to be counted", func() bool {
 			r.ok(r.c.Advance(r.ctx, 5*time.Second))
 			var requests int64
-			for _, moment := range must(r.c.Metrics(r.ctx, "test"))(t) {
+			for _, moment := range testkit.Value(r.c.Metrics(r.ctx, "test"))(t) {
 				requests += moment.Requests
 			}
 			return requests == 9
@@ -153,7 +154,7 @@ func TestResetLeavesNothingOfItsAccountAndAllOfAnother(t *testing.T) {
 		}
 
 		r.ok(r.c.Reset(r.ctx))
-		if pods := must(r.Runtime.PodIDs(r.ctx))(t); slices.Contains(pods, mine.Status.Pods[0].ID) || !slices.Contains(pods, kept.Status.Pods[0].ID) {
+		if pods := testkit.Value(r.Runtime.PodIDs(r.ctx))(t); slices.Contains(pods, mine.Status.Pods[0].ID) || !slices.Contains(pods, kept.Status.Pods[0].ID) {
 			t.Errorf("the pods are %v", pods)
 		}
 		lists := []string{"apps", "faults", "requests", "events", "logs"}
@@ -167,10 +168,10 @@ func TestResetLeavesNothingOfItsAccountAndAllOfAnother(t *testing.T) {
 				t.Errorf("%s: %s", list, body)
 			}
 		}
-		if taken, info := must(r.c.Snapshot(r.ctx, true))(t), must(r.c.Info(r.ctx))(t); !strings.Contains(string(taken), `"tables": {}`) || len(info.RegionsDown) > 0 {
+		if taken, info := testkit.Value(r.c.Snapshot(r.ctx, true))(t), testkit.Value(r.c.Info(r.ctx))(t); !strings.Contains(string(taken), `"tables": {}`) || len(info.RegionsDown) > 0 {
 			t.Errorf("left are %s and %v", taken, info.RegionsDown)
 		}
-		if len(must(shared.c.Requests(r.ctx, client.RequestFilter{}))(t)) != 1 {
+		if len(testkit.Value(shared.c.Requests(r.ctx, client.RequestFilter{}))(t)) != 1 {
 			t.Error("another account lost its journal")
 		}
 	})

@@ -14,12 +14,12 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 func (r rig) document() *openapi3.T {
-	doc := must(openapi3.NewLoader().LoadFromData([]byte(r.Call(http.MethodGet, "/_sim/openapi.json", "").Want(http.StatusOK).Body)))(r.t)
+	doc := testkit.Value(openapi3.NewLoader().LoadFromData([]byte(r.Call(http.MethodGet, "/_sim/openapi.json", "").Want(http.StatusOK).Body)))(r.t)
 	r.ok(doc.Validate(r.ctx))
 	return doc
 }
@@ -86,16 +86,16 @@ func TestRealRequestsAndAnswersFitOpenAPI(t *testing.T) {
 	}
 	probe := `"probes": {"readiness": {"initialDelaySeconds": 1, "httpGet": {"request": {"path": "/", "portNumber": 8080}}}}`
 	app := r.deploy(r.web(variable, mount, probe), volumes, `"autoScaling": {"min": 2, "max": 3}`)
-	servertest.Eventually(t, "a sample", func() bool {
+	testkit.Eventually(t, "a sample", func() bool {
 		r.Clock.Advance(5 * time.Second)
-		return len(must(r.c.Metrics(r.ctx, "test"))(t)) > 0
+		return len(testkit.Value(r.c.Metrics(r.ctx, "test"))(t)) > 0
 	})
 	bodies := map[string]string{
 		"addFault":    `{"method": "PUT", "path": "/mc/*", "status": 503, "count": 1, "delayMs": 1}`,
 		"setScripts":  `{"items": [{"image": "other", "crash": {"outOfMemory": true}}]}`,
 		"visit":       `{"region": "DE"}`,
 		"advance":     `{"by": "1s"}`,
-		"putSnapshot": string(must(r.c.Snapshot(r.ctx, false))(t)),
+		"putSnapshot": string(testkit.Value(r.c.Snapshot(r.ctx, false))(t)),
 	}
 	r.Call(http.MethodPost, "/_sim/faults", bodies["addFault"])
 	r.Call(http.MethodPut, "/_sim/scripts", bodies["setScripts"])

@@ -11,6 +11,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/client"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -29,7 +30,7 @@ type rig struct {
 }
 
 func rigOf(t *testing.T, s *servertest.Server) rig {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*servertest.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*testkit.Timeout)
 	r := rig{s, client.New(s.BaseURL, s.Key), t, ctx}
 	t.Cleanup(cancel)
 	t.Cleanup(r.c.Close)
@@ -66,24 +67,13 @@ func (r rig) deploy(container string, members ...string) control.App {
 
 func (r rig) wait(app string, phase workload.Phase) control.App {
 	r.t.Helper()
-	return must(r.c.Wait(r.ctx, app, phase, servertest.Patience))(r.t)
+	return testkit.Value(r.c.Wait(r.ctx, app, phase, testkit.Timeout))(r.t)
 }
 
 func (r rig) ok(err error) {
 	r.t.Helper()
 	if err != nil {
 		r.t.Fatal(err)
-	}
-}
-
-// must takes a call's results whole, which leaves no room for t beside them.
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
 	}
 }
 
@@ -100,7 +90,7 @@ func (r rig) refused(err error, status int, reason string) {
 func until[T any](t *testing.T, stream *client.Stream[T], condition func(T) bool) T {
 	t.Helper()
 	for {
-		if item := must(stream.Next())(t); condition(item) {
+		if item := testkit.Value(stream.Next())(t); condition(item) {
 			return item
 		}
 	}

@@ -17,22 +17,23 @@ import (
 	"github.com/bunnysim/bunnysim/internal/client"
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // format1 has a record of each kind. It is never written again: users keep such files.
 const format1 = "testdata/format1.json"
 
-func fixture(t *testing.T) string { return string(must(os.ReadFile(format1))(t)) }
+func fixture(t *testing.T) string { return string(testkit.Value(os.ReadFile(format1))(t)) }
 
 func (r rig) snapshot(secrets bool) string {
 	r.t.Helper()
-	return string(must(r.c.Snapshot(r.ctx, secrets))(r.t))
+	return string(testkit.Value(r.c.Snapshot(r.ctx, secrets))(r.t))
 }
 
 func (r rig) load(snapshot string) (notes string) {
 	r.t.Helper()
-	return strings.Join(must(r.c.LoadSnapshot(r.ctx, []byte(snapshot)))(r.t), "\n")
+	return strings.Join(testkit.Value(r.c.LoadSnapshot(r.ctx, []byte(snapshot)))(r.t), "\n")
 }
 
 func TestFormat1KeepsOpening(t *testing.T) {
@@ -131,7 +132,7 @@ func TestBadSnapshotIsRefusedWhole(t *testing.T) {
 		r.ok(json.Unmarshal([]byte(good), &doc))
 		tables, _ := doc["tables"].(map[string]any)
 		delete(tables, table)
-		return string(must(json.Marshal(doc))(t))
+		return string(testkit.Value(json.Marshal(doc))(t))
 	}
 	for reason, bad := range map[string]string{
 		"upgrade bunnysim":        `{"format": 2, "tables": []}`,
@@ -197,12 +198,12 @@ func TestNoDamageToASnapshotBreaksTheServer(t *testing.T) {
 	r.ok(json.Unmarshal([]byte(fixture(t)), &doc))
 	outcomes := map[int]int{}
 	damage(doc, "", func(what string) {
-		answer := r.Call(http.MethodPut, "/_sim/snapshot", string(must(json.Marshal(doc))(t)))
+		answer := r.Call(http.MethodPut, "/_sim/snapshot", string(testkit.Value(json.Marshal(doc))(t)))
 		outcomes[answer.Status]++
 		if answer.Status == http.StatusBadRequest {
 			return
 		}
-		id := must(r.c.ListApps(r.ctx))(t)[0].ID
+		id := testkit.Value(r.c.ListApps(r.ctx))(t)[0].ID
 		for _, path := range []string{"/mc/apps/" + id, "/mc/apps/" + id + "/overview", "/mc/apps/" + id + "/volumes", "/mc/log/forwarding", "/mc/registries", "/pullzone", "/dnszone"} {
 			if read := r.Call(http.MethodGet, path, ""); answer.Status != http.StatusOK || read.Status != http.StatusOK {
 				t.Fatalf("%s: got %d %s, and from %s %d %s", what, answer.Status, answer.Body, path, read.Status, read.Body)
@@ -223,7 +224,7 @@ func TestSeedFillsAnEmptyStateAndLeavesAnyOther(t *testing.T) {
 	r.Stop()
 	r.Start()
 	r.WaitLog("the seed was not loaded")
-	if apps := must(client.New(r.BaseURL, r.Key).Apps(r.ctx))(t); apps[0].Phase != workload.Inactive {
+	if apps := testkit.Value(client.New(r.BaseURL, r.Key).Apps(r.ctx))(t); apps[0].Phase != workload.Inactive {
 		t.Errorf("the seed undid a change: %+v", apps)
 	}
 }

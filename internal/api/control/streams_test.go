@@ -19,6 +19,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/telemetry"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -40,16 +41,16 @@ func TestLogsAreFilteredBeforeTheyAreCountedAndCanBeResumed(t *testing.T) {
 		say("b", fmt.Sprint("b", i))
 	}
 	filter := client.Filter{App: "test", Region: "de", Pod: "p", Container: "a", Last: 2}
-	if diff := cmp.Diff([]string{"a1", "a2"}, texts(must(r.c.Logs(r.ctx, filter))(t))); diff != "" {
+	if diff := cmp.Diff([]string{"a1", "a2"}, texts(testkit.Value(r.c.Logs(r.ctx, filter))(t))); diff != "" {
 		t.Error(diff)
 	}
 	read := func(filter client.Filter, then func(), want ...string) (last uint64) {
 		t.Helper()
-		stream := must(r.c.FollowLogs(r.ctx, filter))(t)
+		stream := testkit.Value(r.c.FollowLogs(r.ctx, filter))(t)
 		defer stream.Close()
 		then()
 		for _, text := range want {
-			line := must(stream.Next())(t)
+			line := testkit.Value(stream.Next())(t)
 			if last = line.Seq; line.Text != text || stream.Gaps > 0 {
 				t.Fatalf("got %q after %d gaps, want %q", line.Text, stream.Gaps, text)
 			}
@@ -67,18 +68,18 @@ func TestLogsAreFilteredBeforeTheyAreCountedAndCanBeResumed(t *testing.T) {
 func TestPreviousLogsAreThoseOfTheRunThatEnded(t *testing.T) {
 	onBoth(t, func(t *testing.T, r rig) {
 		pod := r.deploy(r.web()).Status.Pods[0].ID
-		lines := must(r.c.FollowLogs(r.ctx, client.Filter{}))(t)
+		lines := testkit.Value(r.c.FollowLogs(r.ctx, client.Filter{}))(t)
 		defer lines.Close()
-		if previous := must(r.c.Logs(r.ctx, client.Filter{Previous: true}))(t); len(previous) > 0 {
+		if previous := testkit.Value(r.c.Logs(r.ctx, client.Filter{Previous: true}))(t); len(previous) > 0 {
 			t.Errorf("before any exit: %v", texts(previous))
 		}
 		if r.Simulator() != nil {
 			r.ok(r.Simulator().Crash(pod, "web", 1))
 		} else {
-			must(r.c.Visit(r.ctx, "test", control.Visit{Method: "POST", Path: "/control?exit=1"}))(t)
+			testkit.Value(r.c.Visit(r.ctx, "test", control.Visit{Method: "POST", Path: "/control?exit=1"}))(t)
 		}
 		until(t, lines, func(line telemetry.Line) bool { return line.Run == 2 })
-		previous := must(r.c.Logs(r.ctx, client.Filter{Previous: true}))(t)
+		previous := testkit.Value(r.c.Logs(r.ctx, client.Filter{Previous: true}))(t)
 		if len(previous) == 0 || previous[0].Run != 1 || previous[len(previous)-1].Run != 1 {
 			t.Errorf("got %+v", previous)
 		}
@@ -90,13 +91,13 @@ func TestJournalStreamSaysWhatItCouldNotKeep(t *testing.T) {
 	for range api.JournalEntries + 2 {
 		r.Call(http.MethodGet, "/mc/limits", "")
 	}
-	if kept := must(r.c.Requests(r.ctx, client.RequestFilter{}))(t); len(kept) != api.JournalEntries || kept[0].Seq != 3 {
+	if kept := testkit.Value(r.c.Requests(r.ctx, client.RequestFilter{}))(t); len(kept) != api.JournalEntries || kept[0].Seq != 3 {
 		t.Errorf("%d are kept, from %d", len(kept), kept[0].Seq)
 	}
-	stream := must(r.c.FollowRequests(r.ctx, client.RequestFilter{After: 1, Method: "POST"}))(t)
+	stream := testkit.Value(r.c.FollowRequests(r.ctx, client.RequestFilter{After: 1, Method: "POST"}))(t)
 	defer stream.Close()
 	r.Call(http.MethodPost, "/mc/apps", "{}")
-	if next := must(stream.Next())(t); next.Status != http.StatusBadRequest || stream.Gaps != 1 {
+	if next := testkit.Value(stream.Next())(t); next.Status != http.StatusBadRequest || stream.Gaps != 1 {
 		t.Errorf("got %+v after %d gaps", next, stream.Gaps)
 	}
 }
@@ -104,12 +105,12 @@ func TestJournalStreamSaysWhatItCouldNotKeep(t *testing.T) {
 func TestShutdownEndsAllThatWaits(t *testing.T) {
 	r := onSim(t)
 	r.deploy(r.web())
-	events := must(r.c.FollowEvents(r.ctx, client.Filter{Last: -1}))(t)
+	events := testkit.Value(r.c.FollowEvents(r.ctx, client.Filter{Last: -1}))(t)
 	defer events.Close()
-	forward := must(r.c.PortForward(r.ctx, "test", "", 7000))(t)
+	forward := testkit.Value(r.c.PortForward(r.ctx, "test", "", 7000))(t)
 	defer forward.Close()
 
-	must(r.c.AddFault(r.ctx, api.Fault{DelayMs: 600_000}))(t)
+	testkit.Value(r.c.AddFault(r.ctx, api.Fault{DelayMs: 600_000}))(t)
 
 	// These bypass the HTTP server, which would cut them off after its grace period anyway.
 	var handlers sync.WaitGroup
@@ -139,11 +140,11 @@ func TestShutdownEndsAllThatWaits(t *testing.T) {
 func TestPortForwardPassesBytesAndAHalfClose(t *testing.T) {
 	onBoth(t, func(t *testing.T, r rig) {
 		r.deploy(r.web(servertest.Args("-tcp", "7000")))
-		conn, sent := must(r.c.PortForward(r.ctx, "test", "", 7000))(t), bytes.Repeat([]byte("data"), 1<<18)
+		conn, sent := testkit.Value(r.c.PortForward(r.ctx, "test", "", 7000))(t), bytes.Repeat([]byte("data"), 1<<18)
 		defer conn.Close()
 		written := make(chan error, 1)
 		go func() { written <- errors.Join(errOf(conn.Write(sent)), conn.CloseWrite()) }()
-		if got := must(io.ReadAll(conn))(t); !bytes.Equal(got, sent) {
+		if got := testkit.Value(io.ReadAll(conn))(t); !bytes.Equal(got, sent) {
 			t.Errorf("%d of %d bytes came back", len(got), len(sent))
 		}
 		r.ok(<-written)

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
-	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const (
@@ -24,7 +24,7 @@ func patch(steps ...string) string {
 func (r rig) outcome(operation string, members ...string) (event doc) {
 	r.t.Helper()
 	token := `"RequestToken": ` + text(r.call(operation, append(members, typeName)...).at("ProgressEvent.RequestToken").value)
-	servertest.Eventually(r.t, "the request to end", func() bool {
+	testkit.Eventually(r.t, "the request to end", func() bool {
 		event = r.call("GetResourceRequestStatus", token).at("ProgressEvent")
 		return event.at("OperationStatus").String() != "IN_PROGRESS"
 	})

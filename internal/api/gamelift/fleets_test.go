@@ -9,6 +9,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -80,7 +81,7 @@ func TestCapacityAddsAndRemovesInstancesAndLeavesTheRestAlone(t *testing.T) {
 
 	r.call("UpdateFleetCapacity", fleet, `"DesiredInstances": 0`)
 	r.call("UpdateFleetCapacity", fleet, `"DesiredInstances": 0, "Location": "eu-west-1"`)
-	servertest.Eventually(t, "the pods to go", func() bool { return r.sim("/apps/arena").at("status.pods").value == nil })
+	testkit.Eventually(t, "the pods to go", func() bool { return r.sim("/apps/arena").at("status.pods").value == nil })
 	r.call("UpdateFleetCapacity", fleet, `"MinSize": 1`)
 	r.until("ComputeList.1.ComputeStatus", "ACTIVE", "ListCompute", fleet)
 }
@@ -179,7 +180,7 @@ func TestTheGameServerWaitsForItsDependenciesAndAnUnhealthyGroupIsImpaired(t *te
 		support(sidecar("setup"), sidecar("side", `"Essential": true`,
 			`"HealthCheck": {"Command": ["CMD-SHELL", "check || exit 1"], "StartPeriod": 130}`))))
 	fleet := `"FleetId": ` + text(r.call("CreateContainerFleet", role, oneGroup, `"GameServerContainerGroupDefinitionName": "arena"`).at("ContainerFleet.FleetId").value)
-	servertest.Eventually(t, "side to be healthy", func() bool { return r.sim("/apps/arena").at("status.pods.0.containers.2.phase").String() == "ready" })
+	testkit.Eventually(t, "side to be healthy", func() bool { return r.sim("/apps/arena").at("status.pods.0.containers.2.phase").String() == "ready" })
 	app := r.sim("/apps/arena")
 	r.want(app, "status.pods.0.containers.0.message", "waiting until setup has succeeded")
 	r.want(app.at("spec.revisions.0.template.containers"),

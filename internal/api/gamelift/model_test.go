@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // departures are where answers knowingly differ from the models, by the end of the problem's path.
@@ -60,11 +62,8 @@ var models = sync.OnceValue(func() map[string]*model {
 func needModel(t *testing.T) *model {
 	t.Helper()
 	if len(models()) < 2 {
-		stop := t.Skip
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatal
-		}
-		stop("BUNNYSIM_SPEC_DIR does not name a folder with the models in aws/, so no answer is checked against them")
+		testkit.Spec(t, "aws")
+		t.Fatal("the folder aws in BUNNYSIM_SPEC_DIR lacks the model of GameLift or of Cloud Control")
 	}
 	return models()["GameLift"]
 }

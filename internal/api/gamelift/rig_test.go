@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const (
@@ -197,7 +198,7 @@ func (r rig) refused(code, cause, operation string, members ...string) {
 // until repeats a call until its answer has a value at a path.
 func (r rig) until(path, value, operation string, members ...string) (answer doc) {
 	r.t.Helper()
-	servertest.Eventually(r.t, path+" to be "+value, func() bool {
+	testkit.Eventually(r.t, path+" to be "+value, func() bool {
 		answer = r.call(operation, members...)
 		return answer.at(path).String() == value
 	})

@@ -20,20 +20,21 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // socketPath is short, as it must be: t.TempDir holds the test's name.
 func socketPath(t *testing.T) string {
 	dir, err := os.MkdirTemp("", "engine") //nolint:usetesting // See above.
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	return filepath.Join(dir, "docker.sock")
 }
 
 func serveSocket(t *testing.T, path string, handler http.HandlerFunc) {
 	listener, err := net.Listen("unix", path)
-	must(t, err)
+	testkit.Must(t, err)
 	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: handler}}
 	server.Start()
 	t.Cleanup(func() {
@@ -135,9 +136,9 @@ func TestWithoutAnEngineEveryCallSaysSoAndCloseSucceeds(t *testing.T) {
 				serveSocket(t, path, engine)
 			}
 			rt, err := docker.New(docker.Config{Instance: "a", Host: "unix://" + path, Patience: 20 * time.Millisecond})
-			must(t, err)
+			testkit.Must(t, err)
 			wantAllAway(t, rt)
-			must(t, rt.Close(t.Context()))
+			testkit.Must(t, rt.Close(t.Context()))
 		})
 	}
 }
@@ -166,7 +167,7 @@ func TestAnOutageIsNoVerdictOnAPod(t *testing.T) {
 	r.get(t, "/")
 
 	engine.down.Store(false)
-	must(t, r.Ping(t.Context()))
+	testkit.Must(t, r.Ping(t.Context()))
 	if _, err := r.Dial(t.Context(), r.pod.ID, "tcp", 81); err == nil || errors.Is(err, workload.ErrRuntimeAway) {
 		t.Errorf("after the outage a closed port gives %v", err)
 	}
@@ -177,14 +178,14 @@ func TestRetriesAfterLostRepliesMakeNoDuplicates(t *testing.T) {
 	engine := newFaultyEngine(t)
 	r := newRig(t, docker.Config{Host: engine.host, Dial: docker.DialDirect})
 	image, err := r.Image(t.Context(), testimage.App(t))
-	must(t, err)
+	testkit.Must(t, err)
 	app := runtime.ContainerConfig{ImageID: image.ID, Container: workload.Container{Name: "app", Mounts: []workload.Mount{r.mount(t, "/data")}}}
 	retry := func(call func() error, lost ...string) {
 		for _, end := range lost {
 			engine.mute.Store(end, true)
 			wantAway(t, "losing the reply to "+end, call())
 		}
-		must(t, call())
+		testkit.Must(t, call())
 	}
 	retry(func() error { return second(r.CreatePod(t.Context(), r.pod)) }, "/networks/create", "/containers/create", "/start")
 	retry(func() error { return second(r.Start(t.Context(), r.pod, app)) }, "/containers/create", "/archive", "/start")
@@ -197,9 +198,9 @@ func TestAQuietStreamEndsWhenTheEngineHangs(t *testing.T) {
 	t.Parallel()
 	engine := newFaultyEngine(t)
 	rt, err := docker.New(docker.Config{Instance: t.Name(), Host: engine.host, Patience: 2 * time.Second})
-	must(t, err)
+	testkit.Must(t, err)
 	// A loaded engine may really take longer than that before the stream opens.
-	eventually(t, "the stream opens", func() bool {
+	testkit.Eventually(t, "the stream opens", func() bool {
 		wantAway(t, "Watch", rt.Watch(t.Context(), func(runtime.Change) { engine.hung.Store(true) }))
 		return engine.hung.Load()
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -70,8 +71,8 @@ func nothingOfTheHost(t *testing.T, r rig) {
 	// A volume's id that looks like a path must not become a bind mount.
 	m := workload.Mount{Volume: t.TempDir(), Path: "/data"}
 	t.Cleanup(func() {
-		must(t, r.RemovePod(context.Background(), r.pod.ID))
-		must(t, r.RemoveVolume(context.Background(), m.Volume))
+		testkit.Must(t, r.RemovePod(context.Background(), r.pod.ID))
+		testkit.Must(t, r.RemoveVolume(context.Background(), m.Volume))
 	})
 	r.start(t, workload.Container{Name: "app", Mounts: []workload.Mount{m}})
 	all := r.containers(t, "")
@@ -80,7 +81,7 @@ func nothingOfTheHost(t *testing.T, r rig) {
 	}
 	for _, summary := range all {
 		c, err := testimage.Docker(t).ContainerInspect(t.Context(), summary.ID)
-		must(t, err)
+		testkit.Must(t, err)
 		host := c.HostConfig
 		if host.Privileged || len(host.CapAdd)+len(host.Devices)+len(host.PortBindings) > 0 ||
 			host.NetworkMode == "host" || host.PidMode.IsHost() || host.IpcMode.IsHost() {
@@ -99,9 +100,9 @@ func nothingOfTheHost(t *testing.T, r rig) {
 
 func stopKills(t *testing.T, r rig) {
 	run := r.serve(t, workload.Container{Args: []string{"-sigterm=ignore"}})
-	must(t, r.Stop(t.Context(), r.pod.ID, "app", 300*time.Millisecond))
+	testkit.Must(t, r.Stop(t.Context(), r.pod.ID, "app", 300*time.Millisecond))
 	pod, err := r.Pod(t.Context(), r.pod.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	if got, want := pod.Containers["app"], (runtime.Run{ID: run.ID, ExitCode: 137}); got != want {
 		t.Errorf("the run is %+v, want %+v", got, want)
 	}
@@ -109,7 +110,7 @@ func stopKills(t *testing.T, r rig) {
 
 func badCommand(t *testing.T, r rig) {
 	image, err := r.Image(t.Context(), testimage.App(t))
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = r.Start(t.Context(), r.pod, runtime.ContainerConfig{Container: workload.Container{Name: "typo", Command: []string{"/serve"}}, ImageID: image.ID})
 	if err == nil || !strings.Contains(err.Error(), "/serve") || strings.Contains(err.Error(), "runc") {
 		t.Errorf("Start returned %v", err)
@@ -121,13 +122,13 @@ func longLine(t *testing.T, r rig) {
 	medium, long := strings.Repeat("m", 40_000), strings.Repeat("l", 300_000)
 	run := r.serve(t, workload.Container{})
 	_, err := r.request(t.Context(), http.MethodPut, "/files/tmp/text", long+"\n"+medium+"\r\n\nend\n")
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = r.request(t.Context(), http.MethodPost, "/control?read=/tmp/text", "")
-	must(t, err)
-	must(t, r.Stop(t.Context(), r.pod.ID, "app", patience))
+	testkit.Must(t, err)
+	testkit.Must(t, r.Stop(t.Context(), r.pod.ID, "app", patience))
 
 	var lines []string
-	must(t, r.Logs(t.Context(), run.ID, func(line runtime.LogLine) { lines = append(lines, line.Text) }))
+	testkit.Must(t, r.Logs(t.Context(), run.ID, func(line runtime.LogLine) { lines = append(lines, line.Text) }))
 	want := []string{long[:64<<10], medium, "", "end"}
 	if i := slices.Index(lines, want[0]); i < 0 || !slices.Equal(lines[i:min(len(lines), i+4)], want) {
 		t.Errorf("the lines begin %.20q", lines)
@@ -153,7 +154,7 @@ func execPasses(t *testing.T, r rig) {
 
 func agentRunsDemo(t *testing.T, r rig) {
 	image, err := r.AgentImage(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	r.start(t, workload.Container{Image: image, Args: []string{"demo"}})
 	r.await(t, "/page.css", "{")
 }
@@ -168,14 +169,14 @@ func TestAVolumeIsWritableByAllAndKept(t *testing.T) {
 		t.Fatalf("the app runs as %d", uid)
 	}
 	_, err := r.request(t.Context(), http.MethodPut, "/files/data/note", "12345")
-	must(t, err)
+	testkit.Must(t, err)
 	if usage, err := r.VolumeUsage(t.Context(), []string{data.Volume}); err != nil || usage[data.Volume] != 5 {
 		t.Errorf("VolumeUsage returned %v, %v; want 5 bytes", usage, err)
 	}
 	first, err := testimage.Docker(t).ContainerInspect(t.Context(), run.ID)
-	must(t, err)
+	testkit.Must(t, err)
 
-	must(t, r.RemovePod(t.Context(), r.pod.ID))
+	testkit.Must(t, r.RemovePod(t.Context(), r.pod.ID))
 	if len(first.Mounts) != 2 {
 		t.Fatalf("the mounts were %+v", first.Mounts)
 	}

@@ -9,16 +9,17 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestTheEngineIsFoundAsTheCLIFindsIt(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{"colima", "desktop"} {
 		meta := filepath.Join(dir, "contexts", "meta", fmt.Sprintf("%x", sha256.Sum256([]byte(name))))
-		must(t, os.MkdirAll(meta, 0o700))
-		must(t, os.WriteFile(filepath.Join(meta, "meta.json"), fmt.Appendf(nil, `{"Endpoints":{"docker":{"Host":"unix:///%s.sock"}}}`, name), 0o600))
+		testkit.Must(t, os.MkdirAll(meta, 0o700))
+		testkit.Must(t, os.WriteFile(filepath.Join(meta, "meta.json"), fmt.Appendf(nil, `{"Endpoints":{"docker":{"Host":"unix:///%s.sock"}}}`, name), 0o600))
 	}
-	must(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"currentContext":"colima"}`), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"currentContext":"colima"}`), 0o600))
 	t.Setenv("DOCKER_CONFIG", dir)
 
 	for _, c := range []struct{ override, host, context, want string }{

@@ -11,13 +11,14 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 func (r rig) networks(t *testing.T) []network.Summary {
 	t.Helper()
 	found, err := testimage.Docker(t).NetworkList(t.Context(), network.ListOptions{Filters: r.filter()})
-	must(t, err)
+	testkit.Must(t, err)
 	return found
 }
 
@@ -27,7 +28,7 @@ func TestInstancesWithLikeIDsLeaveEachOtherAlone(t *testing.T) {
 	app := workload.Container{Mounts: []workload.Mount{theirs.mount(t, "/data")}}
 	run := theirs.serve(t, app)
 	_, err := theirs.request(t.Context(), http.MethodPut, "/files/data/note", "theirs")
-	must(t, err)
+	testkit.Must(t, err)
 
 	ours.serve(t, app)
 	if note, err := ours.request(t.Context(), http.MethodGet, "/files/data/note", ""); err == nil {
@@ -36,8 +37,8 @@ func TestInstancesWithLikeIDsLeaveEachOtherAlone(t *testing.T) {
 	if _, err := ours.Exec(t.Context(), run.ID, runtime.Command{Args: []string{testimage.Entrypoint, "-exit=0"}}); !errors.Is(err, runtime.ErrNotFound) {
 		t.Errorf("Exec in their container returned %v", err)
 	}
-	must(t, ours.Close(t.Context()))
-	must(t, ours.RemoveVolume(t.Context(), app.Mounts[0].Volume))
+	testkit.Must(t, ours.Close(t.Context()))
+	testkit.Must(t, ours.RemoveVolume(t.Context(), app.Mounts[0].Volume))
 
 	if containers, networks := ours.containers(t, ""), ours.networks(t); len(containers)+len(networks) > 0 {
 		t.Errorf("Close left %v and %v", containers, networks)
@@ -51,12 +52,12 @@ func TestALostNetworkIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, docker.Config{})
 	_, err := r.CreatePod(t.Context(), r.pod)
-	must(t, err)
+	testkit.Must(t, err)
 	engine := testimage.Docker(t)
 	for _, c := range r.containers(t, "") {
-		must(t, engine.ContainerRemove(t.Context(), c.ID, container.RemoveOptions{Force: true}))
+		testkit.Must(t, engine.ContainerRemove(t.Context(), c.ID, container.RemoveOptions{Force: true}))
 	}
-	must(t, engine.NetworkRemove(t.Context(), r.networks(t)[0].ID))
+	testkit.Must(t, engine.NetworkRemove(t.Context(), r.networks(t)[0].ID))
 	r.serve(t, workload.Container{})
 }
 
@@ -66,7 +67,7 @@ func TestATwinOfTheNetworkIsRemoved(t *testing.T) {
 	r.serve(t, workload.Container{})
 	inUse := r.networks(t)[0]
 	_, err := testimage.Docker(t).NetworkCreate(t.Context(), inUse.Name+"-twin", network.CreateOptions{Labels: inUse.Labels})
-	must(t, err)
+	testkit.Must(t, err)
 
 	r.pod.ID = "pod2"
 	r.serve(t, workload.Container{})
@@ -81,32 +82,32 @@ func TestAJoinedContainerLeavesBeforeTheNetworkGoes(t *testing.T) {
 	// Another instance's sandbox stands in for the container that bunnysim runs in.
 	host := newRig(t, docker.Config{})
 	_, err := host.CreatePod(t.Context(), host.pod)
-	must(t, err)
+	testkit.Must(t, err)
 	self := host.containers(t, docker.RoleSandbox)[0].ID
 	attachments := func() int {
 		c, err := testimage.Docker(t).ContainerInspect(t.Context(), self)
-		must(t, err)
+		testkit.Must(t, err)
 		return len(c.NetworkSettings.Networks)
 	}
 
-	must(t, r.JoinAs(t.Context(), self))
-	must(t, r.JoinAs(t.Context(), self))
+	testkit.Must(t, r.JoinAs(t.Context(), self))
+	testkit.Must(t, r.JoinAs(t.Context(), self))
 	if n := attachments(); n != 2 {
 		t.Errorf("after joining it is on %d networks", n)
 	}
-	must(t, r.Leave(t.Context()))
+	testkit.Must(t, r.Leave(t.Context()))
 	if n, left := attachments(), r.networks(t); n != 1 || len(left) > 0 {
 		t.Errorf("after Leave it is on %d networks, and %v are left", n, left)
 	}
 
-	must(t, r.JoinAs(t.Context(), self))
+	testkit.Must(t, r.JoinAs(t.Context(), self))
 	_, err = r.CreatePod(t.Context(), r.pod)
-	must(t, err)
-	must(t, r.Leave(t.Context()))
+	testkit.Must(t, err)
+	testkit.Must(t, r.Leave(t.Context()))
 	if pod, err := r.Pod(t.Context(), r.pod.ID); err != nil || !pod.Running {
 		t.Errorf("after Leave the pod is %+v: %v", pod, err)
 	}
-	must(t, r.Close(t.Context()))
+	testkit.Must(t, r.Close(t.Context()))
 	if n, left := attachments(), r.networks(t); n != 1 || len(left) > 0 {
 		t.Errorf("after Close it is on %d networks, and %v are left", n, left)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // blindEngine heeds no filter. It has objects of the instances "ours" and
@@ -77,8 +78,8 @@ func TestNothingIsRemovedOnTheWordOfAFilter(t *testing.T) {
 		t.Run(act.name, func(t *testing.T) {
 			host, removed := blindEngine(t)
 			rt, err := docker.New(docker.Config{Instance: "ours", StateFile: "state.db", Host: host})
-			must(t, err)
-			must(t, act.do(t.Context(), rt))
+			testkit.Must(t, err)
+			testkit.Must(t, act.do(t.Context(), rt))
 			if got := removed(); !slices.Equal(got, act.want) {
 				t.Errorf("removed %q, want %q", got, act.want)
 			}

@@ -23,6 +23,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -42,19 +43,19 @@ func privateRegistry(t *testing.T, login workload.Secret) (pushed workload.Image
 	t.Cleanup(server.Close)
 
 	content, err := random.Image(1024, 2)
-	must(t, err)
+	testkit.Must(t, err)
 	config, err := content.ConfigFile()
-	must(t, err)
+	testkit.Must(t, err)
 	config.OS, config.Architecture = "linux", "amd64"
 	config.Config.ExposedPorts = map[string]struct{}{"80/tcp": {}}
 	content, err = mutate.ConfigFile(content, config)
-	must(t, err)
+	testkit.Must(t, err)
 	pushed = workload.Image{Repository: server.Listener.Addr().String() + "/shop/web", Tag: "1"}
 	tag, err := name.NewTag(pushed.String())
-	must(t, err)
-	must(t, remote.Write(tag, content, remote.WithAuth(&authn.Basic{Username: login.User, Password: login.Value})))
+	testkit.Must(t, err)
+	testkit.Must(t, remote.Write(tag, content, remote.WithAuth(&authn.Basic{Username: login.User, Password: login.Value})))
 	hash, err := content.Digest()
-	must(t, err)
+	testkit.Must(t, err)
 	return pushed, hash.String()
 }
 
@@ -69,9 +70,9 @@ func TestPull(t *testing.T) {
 	if err != nil && strings.Contains(err.Error(), "connection refused") {
 		t.Skipf("the engine has a loopback of its own: %v", err)
 	}
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() {
-		must(t, second(testimage.Docker(t).ImageRemove(context.Background(), pushed.String(), image.RemoveOptions{PruneChildren: true})))
+		testkit.Must(t, second(testimage.Docker(t).ImageRemove(context.Background(), pushed.String(), image.RemoveOptions{PruneChildren: true})))
 	})
 
 	t.Run("TellsItsProgress", func(t *testing.T) {

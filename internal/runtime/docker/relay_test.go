@@ -15,6 +15,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -26,22 +27,22 @@ func TestADeadRelayIsNoVerdictAndComesBack(t *testing.T) {
 		t.Errorf("a closed port gives %v", err)
 	}
 	udp, err := r.Dial(t.Context(), r.pod.ID, "udp", 81)
-	must(t, err)
+	testkit.Must(t, err)
 	defer udp.Close()
 	_, err = udp.Write([]byte("anyone?"))
-	must(t, err)
+	testkit.Must(t, err)
 	if _, err := udp.Read(make([]byte, 1)); !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("a closed UDP port gives %v", err)
 	}
 	open, err := r.Dial(t.Context(), r.pod.ID, "tcp", 8080)
-	must(t, err)
+	testkit.Must(t, err)
 	defer open.Close()
 
-	must(t, testimage.Docker(t).ContainerKill(t.Context(), r.containers(t, docker.RoleRelay)[0].ID, "KILL"))
+	testkit.Must(t, testimage.Docker(t).ContainerKill(t.Context(), r.containers(t, docker.RoleRelay)[0].ID, "KILL"))
 	if _, err := open.Read(make([]byte, 1)); !errors.Is(err, workload.ErrRuntimeAway) || errors.Is(err, io.EOF) {
 		t.Errorf("an open connection ends with %v", err)
 	}
-	eventually(t, "the relay is back", func() bool {
+	testkit.Eventually(t, "the relay is back", func() bool {
 		_, err := r.request(t.Context(), http.MethodGet, "/", "")
 		if err != nil && !errors.Is(err, workload.ErrRuntimeAway) {
 			t.Fatalf("while the relay is down a request gives %v", err)
@@ -49,8 +50,8 @@ func TestADeadRelayIsNoVerdictAndComesBack(t *testing.T) {
 		return err == nil
 	})
 
-	must(t, r.RemovePod(t.Context(), r.pod.ID))
-	eventually(t, "the relay goes with the last pod", func() bool { return len(r.containers(t, "")) == 0 })
+	testkit.Must(t, r.RemovePod(t.Context(), r.pod.ID))
+	testkit.Eventually(t, "the relay goes with the last pod", func() bool { return len(r.containers(t, "")) == 0 })
 }
 
 // onePeer gives one workload a peer, which answers on HTTP alone.
@@ -100,7 +101,7 @@ func TestAPodCallsEndpointsByName(t *testing.T) {
 	old.await(t, "/fetch?url=http://mc-first.localhost:28669/", "old serves mc-first.localhost:28669")
 
 	old.SetHosts([]string{"mc-2.localhost"})
-	eventually(t, "a running pod has the new name alone", func() bool {
+	testkit.Eventually(t, "a running pod has the new name alone", func() bool {
 		hosts := old.get(t, "/files/etc/hosts")
 		return strings.Contains(hosts, "mc-2.localhost") && !strings.Contains(hosts, "mc-first") && strings.Contains(hosts, old.pod.ID)
 	})
@@ -110,11 +111,11 @@ func TestAPodCallsEndpointsByName(t *testing.T) {
 	next.serveEndpoints(t, "next", 28670)
 	next.SetHosts([]string{"mc-third.localhost"})
 	_, err := next.Pod(t.Context(), next.pod.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	next.await(t, "/files/etc/hosts", "mc-third.localhost")
 	next.await(t, "/fetch?url=http://127.0.0.1:28670/", "next serves")
 	next.await(t, "/fetch?url=http://next-peer/", "next serves next-peer")
-	must(t, old.RemovePod(t.Context(), old.pod.ID))
+	testkit.Must(t, old.RemovePod(t.Context(), old.pod.ID))
 }
 
 func TestAnAppInASparePodKnowsItsPeersFromItsStartAndKeepsPort80(t *testing.T) {
@@ -122,10 +123,10 @@ func TestAnAppInASparePodKnowsItsPeersFromItsStartAndKeepsPort80(t *testing.T) {
 	r := newRig(t, docker.Config{})
 	r.serveEndpoints(t, "our", 28669)
 	_, err := r.CreatePod(t.Context(), runtime.PodConfig{ID: r.pod.ID})
-	must(t, err)
+	testkit.Must(t, err)
 	run := r.start(t, workload.Container{Name: "first", Args: []string{"-read", "/etc/hosts", "-exit", "0"}})
 	var hosts strings.Builder
-	must(t, r.Logs(t.Context(), run.ID, func(line runtime.LogLine) { hosts.WriteString(line.Text + "\n") }))
+	testkit.Must(t, r.Logs(t.Context(), run.ID, func(line runtime.LogLine) { hosts.WriteString(line.Text + "\n") }))
 	if !strings.Contains(hosts.String(), "our-peer") {
 		t.Errorf("at its start the app read %q", hosts.String())
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -39,8 +40,8 @@ func newRig(t testing.TB, config docker.Config) rig {
 		config.Instance = uuid.NewString()
 	}
 	rt, err := docker.New(config)
-	must(t, err)
-	t.Cleanup(func() { must(t, rt.Close(context.Background())) })
+	testkit.Must(t, err)
+	t.Cleanup(func() { testkit.Must(t, rt.Close(context.Background())) })
 	pod := runtime.PodConfig{ID: "pod1", Workload: workload.Key{Account: "tests", ID: "app1"}, Name: "My $hop\n", Region: "DE", Hash: "abc"}
 	return rig{rt, config.Instance, pod}
 }
@@ -55,11 +56,11 @@ func (r rig) start(t testing.TB, c workload.Container) runtime.Run {
 		c.Image = testimage.App(t)
 	}
 	_, err := r.CreatePod(t.Context(), r.pod)
-	must(t, err)
+	testkit.Must(t, err)
 	image, err := r.Image(t.Context(), c.Image)
-	must(t, err)
+	testkit.Must(t, err)
 	run, err := r.Start(t.Context(), r.pod, runtime.ContainerConfig{Container: c, ImageID: image.ID})
-	must(t, err)
+	testkit.Must(t, err)
 	return run
 }
 
@@ -95,13 +96,13 @@ func (r rig) request(ctx context.Context, method, path, body string) (string, er
 func (r rig) get(t testing.TB, path string) string {
 	t.Helper()
 	answer, err := r.request(t.Context(), http.MethodGet, path, "")
-	must(t, err)
+	testkit.Must(t, err)
 	return answer
 }
 
 func (r rig) await(t testing.TB, path, part string) {
 	t.Helper()
-	eventually(t, path+" holds "+part, func() bool {
+	testkit.Eventually(t, path+" holds "+part, func() bool {
 		answer, _ := r.request(t.Context(), http.MethodGet, path, "")
 		return strings.Contains(answer, part)
 	})
@@ -117,7 +118,7 @@ type report struct {
 
 func (r rig) report(t testing.TB) (got report) {
 	t.Helper()
-	must(t, json.Unmarshal([]byte(r.get(t, "/")), &got))
+	testkit.Must(t, json.Unmarshal([]byte(r.get(t, "/")), &got))
 	return got
 }
 
@@ -133,7 +134,7 @@ func (r rig) containers(t testing.TB, role string) []container.Summary {
 		filter.Add("label", docker.LabelRole+"="+role)
 	}
 	found, err := testimage.Docker(t).ContainerList(t.Context(), container.ListOptions{All: true, Filters: filter})
-	must(t, err)
+	testkit.Must(t, err)
 	return found
 }
 
@@ -141,28 +142,12 @@ func (r rig) containers(t testing.TB, role string) []container.Summary {
 func (r rig) mount(t testing.TB, path string) workload.Mount {
 	id := uuid.NewString()
 	t.Cleanup(func() {
-		must(t, r.RemovePod(context.Background(), r.pod.ID))
-		must(t, r.RemoveVolume(context.Background(), id))
+		testkit.Must(t, r.RemovePod(context.Background(), r.pod.ID))
+		testkit.Must(t, r.RemoveVolume(context.Background(), id))
 	})
 	return workload.Mount{Volume: id, Path: path}
 }
 
 func variant(t testing.TB, config testimage.Config) workload.Image {
 	return testimage.Variant(t, "bunnysim/docker-test:"+uuid.NewString(), config)
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

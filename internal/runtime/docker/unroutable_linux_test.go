@@ -13,6 +13,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -29,7 +30,7 @@ func TestTheRelayIsChosenWithoutARouteAndDiesWithItsProcess(t *testing.T) {
 	r := newRig(t, docker.Config{Dial: docker.DialDirect})
 	host := testimage.Docker(t).DaemonHost()
 	if !strings.HasPrefix(host, "unix://") {
-		t.Skipf("the engine at %s cannot be reached from another network namespace", host)
+		testkit.Missing(t, "an engine that another network namespace can reach, unlike %s", host)
 	}
 	r.start(t, workload.Container{})
 
@@ -40,11 +41,11 @@ func TestTheRelayIsChosenWithoutARouteAndDiesWithItsProcess(t *testing.T) {
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}},
 	}
 	_, err := child.StdinPipe()
-	must(t, err)
+	testkit.Must(t, err)
 	output, err := child.StdoutPipe()
-	must(t, err)
+	testkit.Must(t, err)
 	if err := child.Start(); err != nil {
-		t.Skipf("this system gives a user no network namespace: %v", err)
+		testkit.Missing(t, "a network namespace: %v", err)
 	}
 	lines := bufio.NewReader(output)
 	if line, _ := lines.ReadString('\n'); line != "reached\n" {
@@ -54,15 +55,15 @@ func TestTheRelayIsChosenWithoutARouteAndDiesWithItsProcess(t *testing.T) {
 	if relays := r.containers(t, docker.RoleRelay); len(relays) != 1 {
 		t.Errorf("there are %d relays", len(relays))
 	}
-	must(t, child.Process.Kill())
+	testkit.Must(t, child.Process.Kill())
 	_ = child.Wait()
-	eventually(t, "the relay is gone", func() bool { return len(r.containers(t, docker.RoleRelay)) == 0 })
+	testkit.Eventually(t, "the relay is gone", func() bool { return len(r.containers(t, docker.RoleRelay)) == 0 })
 }
 
 func reachWithoutARoute(t *testing.T, instance string) {
 	r := newRig(t, docker.Config{Instance: instance})
 	pod, err := r.Pod(t.Context(), r.pod.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	r.await(t, "/", "version")
 	if conn, err := net.Dial("tcp", net.JoinHostPort(pod.IP, "8080")); err == nil {
 		conn.Close()

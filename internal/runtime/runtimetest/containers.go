@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -39,7 +40,7 @@ func (s *suite) startReplaces(t *testing.T, pod runtime.PodConfig) {
 	config.Limits = workload.Limits{CPUs: 4096, MemoryBytes: 1 << 50}
 	config.Image.Tag = "gone"
 	second, err := s.rt.Start(t.Context(), pod, config)
-	must(t, err)
+	testkit.Must(t, err)
 	if !second.Running || !hexID.MatchString(second.ID) || second.ID == first.ID {
 		t.Errorf("the runs are %+v and %+v", first, second)
 	}
@@ -63,13 +64,13 @@ func (s *suite) logsFollow(t *testing.T, pod runtime.PodConfig) {
 		t.Fatalf("Logs returned %v while the run lasted", err)
 	}
 
-	must(t, s.rt.Stop(t.Context(), pod.ID, server, patience))
+	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, server, patience))
 	if got, want := s.pod(t, pod).Containers[server], (runtime.Run{ID: run.ID}); got != want {
 		t.Errorf("after Stop the run is %+v, want %+v", got, want)
 	}
-	must(t, <-ended)
-	must(t, s.rt.Stop(t.Context(), pod.ID, server, patience))
-	must(t, s.rt.Stop(t.Context(), pod.ID, "never started", patience))
+	testkit.Must(t, <-ended)
+	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, server, patience))
+	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, "never started", patience))
 }
 
 func (s *suite) exit(t *testing.T, pod runtime.PodConfig) {
@@ -86,7 +87,7 @@ func (s *suite) exit(t *testing.T, pod runtime.PodConfig) {
 	}
 
 	var last runtime.LogLine
-	must(t, s.rt.Logs(t.Context(), run.ID, func(line runtime.LogLine) { last = line }))
+	testkit.Must(t, s.rt.Logs(t.Context(), run.ID, func(line runtime.LogLine) { last = line }))
 	if last.Text != LastWords || !last.Stderr {
 		t.Errorf("the last line is %+v, want %q on stderr", last, LastWords)
 	}
@@ -121,21 +122,21 @@ func (s *suite) badCommand(t *testing.T, pod runtime.PodConfig) {
 func (s *suite) stats(t *testing.T, pod runtime.PodConfig) {
 	run := s.start(t, pod, "busy", Busy)
 	first, err := s.rt.Stats(t.Context(), run.ID)
-	must(t, err)
-	eventually(t, "the meters show the load", func() bool {
+	testkit.Must(t, err)
+	testkit.Eventually(t, "the meters show the load", func() bool {
 		now, err := s.rt.Stats(t.Context(), run.ID)
-		must(t, err)
+		testkit.Must(t, err)
 		return now.Time.After(first.Time) && now.CPU > first.CPU+20*time.Millisecond && now.MemoryBytes >= BusyBytes
 	})
 }
 
 func (s *suite) volumes(t *testing.T) {
 	made, missing := uuid.NewString(), uuid.NewString()
-	t.Cleanup(func() { must(t, s.rt.RemoveVolume(context.WithoutCancel(t.Context()), made)) })
+	t.Cleanup(func() { testkit.Must(t, s.rt.RemoveVolume(context.WithoutCancel(t.Context()), made)) })
 	wantInstances := func(t *testing.T, want int) {
 		t.Helper()
 		usage, err := s.rt.VolumeUsage(t.Context(), []string{made, missing})
-		must(t, err)
+		testkit.Must(t, err)
 		if _, listed := usage[missing]; listed || len(usage) != want {
 			t.Errorf("usage is %v, want %d instances and not %s", usage, want, missing)
 		}
@@ -146,15 +147,15 @@ func (s *suite) volumes(t *testing.T) {
 		config := s.config(t, pod, "app", Serves)
 		config.Mounts = []workload.Mount{{Volume: made, Path: "/data"}}
 		_, err := s.rt.Start(t.Context(), pod, config)
-		must(t, err)
-		must(t, s.rt.RemovePod(t.Context(), pod.ID))
+		testkit.Must(t, err)
+		testkit.Must(t, s.rt.RemovePod(t.Context(), pod.ID))
 		wantInstances(t, 1)
 	})
 	t.Run("RemovingDeletesIt", func(t *testing.T) {
-		must(t, s.rt.RemoveVolume(t.Context(), made))
+		testkit.Must(t, s.rt.RemoveVolume(t.Context(), made))
 		wantInstances(t, 0)
 	})
 	t.Run("RemovingAMissingOneIsNoError", func(t *testing.T) {
-		must(t, s.rt.RemoveVolume(t.Context(), missing))
+		testkit.Must(t, s.rt.RemoveVolume(t.Context(), missing))
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -25,9 +26,9 @@ func (s *suite) dial(t *testing.T) {
 	t.Run("HTTPIsAnswered", func(t *testing.T) {
 		conn := s.connect(t, pod, "tcp", HTTPPort)
 		_, err := io.WriteString(conn, "GET / HTTP/1.1\r\nHost: app\r\n\r\n")
-		must(t, err)
+		testkit.Must(t, err)
 		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		must(t, err)
+		testkit.Must(t, err)
 		defer response.Body.Close()
 		if response.StatusCode != http.StatusOK {
 			t.Errorf("status is %s", response.Status)
@@ -38,14 +39,14 @@ func (s *suite) dial(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		conn, err := s.rt.Forward(ctx, pod.ID, EchoPort)
 		cancel()
-		must(t, err)
+		testkit.Must(t, err)
 		defer conn.Close()
-		must(t, conn.SetDeadline(time.Now().Add(patience)))
+		testkit.Must(t, conn.SetDeadline(time.Now().Add(patience)))
 		wantEcho(t, conn)
 	})
 	t.Run("ADeadlineEndsARead", func(t *testing.T) {
 		conn := s.connect(t, pod, "tcp", EchoPort)
-		must(t, conn.SetReadDeadline(time.Now().Add(time.Millisecond)))
+		testkit.Must(t, conn.SetReadDeadline(time.Now().Add(time.Millisecond)))
 		if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("Read returned %v", err)
 		}
@@ -55,7 +56,7 @@ func (s *suite) dial(t *testing.T) {
 		datagrams := []string{"one", strings.Repeat("two", 400), "three"}
 		for _, datagram := range datagrams {
 			_, err := io.WriteString(conn, datagram)
-			must(t, err)
+			testkit.Must(t, err)
 		}
 		buffer := make([]byte, 2048)
 		for _, want := range datagrams {
@@ -66,7 +67,7 @@ func (s *suite) dial(t *testing.T) {
 	})
 	t.Run("AStoppedContainerHangsUpAndRefuses", func(t *testing.T) {
 		conn := s.connect(t, pod, "tcp", EchoPort)
-		must(t, s.rt.Stop(t.Context(), pod.ID, "app", patience))
+		testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, "app", patience))
 		if _, err := conn.Read(make([]byte, 1)); err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("Read returned %v", err)
 		}
@@ -80,9 +81,9 @@ func (s *suite) connect(t *testing.T, pod runtime.PodConfig, network string, por
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	conn, err := s.rt.Dial(ctx, pod.ID, network, port)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { conn.Close() })
-	must(t, conn.SetDeadline(time.Now().Add(patience)))
+	testkit.Must(t, conn.SetDeadline(time.Now().Add(patience)))
 	return conn
 }
 
@@ -99,7 +100,7 @@ func wantEcho(t *testing.T, conn net.Conn) {
 		written <- errors.Join(err, half.CloseWrite())
 	}()
 	got, err := io.ReadAll(conn)
-	must(t, errors.Join(err, <-written))
+	testkit.Must(t, errors.Join(err, <-written))
 	if !bytes.Equal(got, sent) {
 		t.Errorf("the %d bytes that came back are not the %d sent", len(got), len(sent))
 	}

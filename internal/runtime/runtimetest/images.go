@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -16,7 +17,7 @@ var hexID = regexp.MustCompile(`^[0-9a-f]{64}$`)
 func (s *suite) images(t *testing.T) {
 	image := s.Image(t)
 	info, err := s.rt.Image(t.Context(), image)
-	must(t, err)
+	testkit.Must(t, err)
 
 	t.Run("ATagFindsAnImage", func(t *testing.T) {
 		if digits, ok := strings.CutPrefix(info.ID, "sha256:"); !ok || !hexID.MatchString(digits) {
@@ -37,7 +38,7 @@ func (s *suite) images(t *testing.T) {
 	})
 	t.Run("TheListHoldsTaggedImages", func(t *testing.T) {
 		all, err := s.rt.Images(t.Context())
-		must(t, err)
+		testkit.Must(t, err)
 		i := slices.IndexFunc(all, func(listed runtime.ImageInfo) bool { return listed.ID == info.ID })
 		if i < 0 || !slices.Contains(all[i].Tags, image.String()) {
 			t.Errorf("%s is not in %v", image, all)

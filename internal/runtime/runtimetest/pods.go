@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func (s *suite) pods(t *testing.T) {
@@ -21,7 +22,7 @@ func (s *suite) pods(t *testing.T) {
 	run := s.start(t, pod, "app", Serves)
 	t.Run("CreatingAgainReturnsTheRunningPod", func(t *testing.T) {
 		again, err := s.rt.CreatePod(t.Context(), pod)
-		must(t, err)
+		testkit.Must(t, err)
 		if !again.Running || again.IP != fresh.IP || s.pod(t, pod).Containers["app"].ID != run.ID {
 			t.Errorf("pod is %+v, was %+v", again, fresh)
 		}
@@ -31,8 +32,8 @@ func (s *suite) pods(t *testing.T) {
 		wantPods(t, other)
 		_, err := other.Pod(t.Context(), pod.ID)
 		wantNotFound(t, "Pod", err)
-		must(t, other.RemovePod(t.Context(), pod.ID))
-		must(t, other.Close(t.Context()))
+		testkit.Must(t, other.RemovePod(t.Context(), pod.ID))
+		testkit.Must(t, other.Close(t.Context()))
 		if now := s.pod(t, pod); !now.Running || !now.Containers["app"].Running {
 			t.Errorf("pod is %+v", now)
 		}
@@ -41,12 +42,12 @@ func (s *suite) pods(t *testing.T) {
 		s.forgetChanges()
 		s.KillSandbox(t, s.rt, pod.ID, run)
 		s.awaitChange(t, runtime.Change{Pod: pod.ID})
-		eventually(t, "the pod is dead", func() bool { return !s.pod(t, pod).Running })
+		testkit.Eventually(t, "the pod is dead", func() bool { return !s.pod(t, pod).Running })
 		wantPods(t, s.rt, pod.ID)
 	})
 	t.Run("RemovingLeavesNothing", func(t *testing.T) {
 		s.forgetChanges()
-		must(t, s.rt.RemovePod(t.Context(), pod.ID))
+		testkit.Must(t, s.rt.RemovePod(t.Context(), pod.ID))
 		s.awaitChange(t, runtime.Change{Pod: pod.ID})
 		wantPods(t, s.rt)
 		_, err := s.rt.Pod(t.Context(), pod.ID)
@@ -60,13 +61,13 @@ func (s *suite) pods(t *testing.T) {
 		wantNotFound(t, "Logs", s.rt.Logs(t.Context(), run.ID, func(runtime.LogLine) {}))
 	})
 	t.Run("RemovingAMissingPodIsNoError", func(t *testing.T) {
-		must(t, s.rt.RemovePod(t.Context(), pod.ID))
+		testkit.Must(t, s.rt.RemovePod(t.Context(), pod.ID))
 	})
 }
 
 func (s *suite) close(t *testing.T) {
 	s.start(t, s.createPod(t), "app", Serves)
-	must(t, s.rt.Close(t.Context()))
+	testkit.Must(t, s.rt.Close(t.Context()))
 	wantPods(t, s.rt)
 	if _, err := s.rt.Image(t.Context(), s.Image(t)); err != nil {
 		t.Errorf("the image did not outlive Close: %v", err)

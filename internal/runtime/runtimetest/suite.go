@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -27,7 +28,7 @@ type suite struct {
 func newSuite(t *testing.T, subject Subject) *suite {
 	s := &suite{Subject: subject, key: workload.Key{Account: "suite", ID: "app"}}
 	s.rt = s.open(t)
-	must(t, s.rt.Ping(t.Context()))
+	testkit.Must(t, s.rt.Ping(t.Context()))
 
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
@@ -47,7 +48,7 @@ func newSuite(t *testing.T, subject Subject) *suite {
 
 func (s *suite) open(t *testing.T) runtime.Runtime {
 	rt := s.New(t)
-	t.Cleanup(func() { must(t, rt.Close(context.WithoutCancel(t.Context()))) })
+	t.Cleanup(func() { testkit.Must(t, rt.Close(context.WithoutCancel(t.Context()))) })
 	return rt
 }
 
@@ -59,7 +60,7 @@ func (s *suite) forgetChanges() {
 
 func (s *suite) awaitChange(t *testing.T, want runtime.Change) {
 	t.Helper()
-	eventually(t, "Watch tells of the change", func() bool {
+	testkit.Eventually(t, "Watch tells of the change", func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return slices.Contains(s.changes, want)
@@ -76,16 +77,16 @@ func (s *suite) createPod(t *testing.T) runtime.PodConfig {
 		Region:   "DE",
 		Hash:     "0123456789abcdef",
 	}
-	t.Cleanup(func() { must(t, s.rt.RemovePod(context.WithoutCancel(t.Context()), pod.ID)) })
+	t.Cleanup(func() { testkit.Must(t, s.rt.RemovePod(context.WithoutCancel(t.Context()), pod.ID)) })
 	_, err := s.rt.CreatePod(t.Context(), pod)
-	must(t, err)
+	testkit.Must(t, err)
 	return pod
 }
 
 func (s *suite) pod(t *testing.T, pod runtime.PodConfig) runtime.Pod {
 	t.Helper()
 	found, err := s.rt.Pod(t.Context(), pod.ID)
-	must(t, err)
+	testkit.Must(t, err)
 	return found
 }
 
@@ -94,14 +95,14 @@ func (s *suite) config(t *testing.T, pod runtime.PodConfig, name string, behavio
 	container := s.Container(t, s.rt, pod, name, behavior)
 	container.Name = name
 	image, err := s.rt.Image(t.Context(), container.Image)
-	must(t, err)
+	testkit.Must(t, err)
 	return runtime.ContainerConfig{Container: container, ImageID: image.ID}
 }
 
 func (s *suite) start(t *testing.T, pod runtime.PodConfig, name string, behavior Behavior) runtime.Run {
 	t.Helper()
 	run, err := s.rt.Start(t.Context(), pod, s.config(t, pod, name, behavior))
-	must(t, err)
+	testkit.Must(t, err)
 	return run
 }
 
@@ -109,7 +110,7 @@ func (s *suite) start(t *testing.T, pod runtime.PodConfig, name string, behavior
 func (s *suite) serve(t *testing.T, pod runtime.PodConfig, name string) runtime.Run {
 	t.Helper()
 	run := s.start(t, pod, name, Serves)
-	eventually(t, "the HTTP port opens", func() bool {
+	testkit.Eventually(t, "the HTTP port opens", func() bool {
 		conn, err := s.rt.Dial(t.Context(), pod.ID, "tcp", HTTPPort)
 		return err == nil && conn.Close() == nil
 	})
@@ -118,27 +119,11 @@ func (s *suite) serve(t *testing.T, pod runtime.PodConfig, name string) runtime.
 
 func (s *suite) awaitExit(t *testing.T, pod runtime.PodConfig, name string) (run runtime.Run) {
 	t.Helper()
-	eventually(t, name+" ends", func() bool {
+	testkit.Eventually(t, name+" ends", func() bool {
 		run = s.pod(t, pod).Containers[name]
 		return run.ID != "" && !run.Running
 	})
 	return run
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func wantNotFound(t *testing.T, call string, err error) {

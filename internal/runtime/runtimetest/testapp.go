@@ -6,6 +6,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -30,8 +31,8 @@ func OnDocker(newRuntime func(t *testing.T) runtime.Runtime) Subject {
 		KillSandbox: func(t *testing.T, _ runtime.Runtime, _ string, run runtime.Run) {
 			docker := testimage.Docker(t)
 			container, err := docker.ContainerInspect(t.Context(), run.ID)
-			must(t, err)
-			must(t, docker.ContainerKill(t.Context(), container.HostConfig.NetworkMode.ConnectedContainer(), "KILL"))
+			testkit.Must(t, err)
+			testkit.Must(t, docker.ContainerKill(t.Context(), container.HostConfig.NetworkMode.ConnectedContainer(), "KILL"))
 		},
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -29,10 +30,10 @@ func get(t testing.TB, rt *sim.Runtime, url string) (status int, header http.Hea
 		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return rt.Dial(ctx, "p1", "tcp", 80) },
 	}}
 	response, err := client.Get(url)
-	must(t, err)
+	testkit.Must(t, err)
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
-	must(t, err)
+	testkit.Must(t, err)
 	return response.StatusCode, response.Header, string(content)
 }
 
@@ -88,7 +89,7 @@ func TestGRPCProbesFailByService(t *testing.T) {
 		}})
 		conn, err := grpc.NewClient("passthrough:///pod", grpc.WithTransportCredentials(insecure.NewCredentials()),
 			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return rt.Dial(ctx, "p1", "tcp", 50051) }))
-		must(t, err)
+		testkit.Must(t, err)
 		defer conn.Close()
 		for role, want := range map[workload.ProbeRole]map[string]string{
 			workload.Startup:   {"orders": "SERVING", "": "SERVING"},
@@ -121,7 +122,7 @@ func TestAProbedPortClosesWithItsProbeOrContainer(t *testing.T) {
 		if refuses(5432) {
 			t.Error("the port stayed closed")
 		}
-		must(t, rt.Crash("p1", "app", 1))
+		testkit.Must(t, rt.Crash("p1", "app", 1))
 		if !refuses(5432) || refuses(80) {
 			t.Error("a crash must close the container's probed port, and not the sidecar's")
 		}
@@ -133,8 +134,8 @@ func TestTextThatOnlyResemblesHTTPIsEchoed(t *testing.T) {
 		start(t, rt, shop, "p1", workload.Container{})
 		for _, text := range []string{"G", "GET key\r\n", "PING\r\n"} {
 			conn, err := rt.Dial(t.Context(), "p1", "tcp", 6379)
-			must(t, err)
-			must(t, second(io.WriteString(conn, text)))
+			testkit.Must(t, err)
+			testkit.Must(t, second(io.WriteString(conn, text)))
 			echo := make([]byte, len(text))
 			if _, err := io.ReadFull(conn, echo); err != nil || string(echo) != text {
 				t.Errorf("%q came back as %q, %v", text, echo, err)

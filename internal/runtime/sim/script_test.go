@@ -11,12 +11,13 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 func script(t *testing.T, rt *sim.Runtime, scripts ...sim.Script) {
 	t.Helper()
-	must(t, rt.SetScripts(shop.Account, scripts))
+	testkit.Must(t, rt.SetScripts(shop.Account, scripts))
 }
 
 func TestAScriptActsOnlyOnWhatItSelects(t *testing.T) {
@@ -57,7 +58,7 @@ func TestEachStartCrashesWhileTheScriptStands(t *testing.T) {
 			t.Errorf("the changes are %v", changes())
 		}
 		var lines []string
-		must(t, rt.Logs(t.Context(), first.ID, func(line runtime.LogLine) { lines = append(lines, line.Text) }))
+		testkit.Must(t, rt.Logs(t.Context(), first.ID, func(line runtime.LogLine) { lines = append(lines, line.Text) }))
 		if len(lines) != 2 || !strings.Contains(lines[0], "simulated") || lines[1] != "no database" {
 			t.Errorf("the log is %q", lines)
 		}
@@ -88,11 +89,11 @@ func TestOneAccountsMissingImageIsNotAnothers(t *testing.T) {
 				t.Errorf("%s returned %v", call, err)
 			}
 		}
-		must(t, rt.Pull(runtime.WithWorkload(t.Context(), workload.Key{Account: "bob"}), nginx, workload.Secret{}, nil))
+		testkit.Must(t, rt.Pull(runtime.WithWorkload(t.Context(), workload.Key{Account: "bob"}), nginx, workload.Secret{}, nil))
 
 		changes := watch(t, rt)
 		script(t, rt)
-		must(t, second(rt.Image(alice, nginx)))
+		testkit.Must(t, second(rt.Image(alice, nginx)))
 		if !slices.Contains(changes(), runtime.Change{Images: true}) {
 			t.Errorf("the changes are %v", changes())
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/runtimetest"
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -24,7 +25,7 @@ var (
 func TestSuite(t *testing.T) {
 	add := func(t *testing.T, rt runtime.Runtime, account string, script sim.Script) {
 		simulated := rt.(*sim.Runtime)
-		must(t, simulated.SetScripts(account, append(simulated.Scripts(account), script)))
+		testkit.Must(t, simulated.SetScripts(account, append(simulated.Scripts(account), script)))
 	}
 	runtimetest.Run(t, runtimetest.Subject{
 		New:   func(*testing.T) runtime.Runtime { return sim.New() },
@@ -46,7 +47,7 @@ func TestSuite(t *testing.T) {
 		},
 		TagImage: func(_ *testing.T, rt runtime.Runtime) { rt.(*sim.Runtime).MoveTag(nginx) },
 		KillSandbox: func(t *testing.T, rt runtime.Runtime, pod string, _ runtime.Run) {
-			must(t, rt.(*sim.Runtime).KillSandbox(pod))
+			testkit.Must(t, rt.(*sim.Runtime).KillSandbox(pod))
 		},
 	})
 }
@@ -98,7 +99,7 @@ func TestCrashEndsOneRun(t *testing.T) {
 	bubble(t, func(t *testing.T, rt *sim.Runtime) {
 		start(t, rt, shop, "p1", workload.Container{})
 		changes := watch(t, rt)
-		must(t, rt.Crash("p1", "app", 2))
+		testkit.Must(t, rt.Crash("p1", "app", 2))
 		if run := latest(t, rt, "p1"); run.Running || run.ExitCode != 2 || !slices.Contains(changes(), runtime.Change{Pod: "p1"}) {
 			t.Errorf("the run is %+v, and the changes %v", run, changes())
 		}
@@ -114,7 +115,7 @@ func TestCrashEndsOneRun(t *testing.T) {
 func TestAnImageKeepsItsIDUntilItsTagMoves(t *testing.T) {
 	id := func(rt *sim.Runtime, image workload.Image) string {
 		info, err := rt.Image(t.Context(), image)
-		must(t, err)
+		testkit.Must(t, err)
 		return info.ID
 	}
 	rt := sim.New()
@@ -130,7 +131,7 @@ func TestAnImageKeepsItsIDUntilItsTagMoves(t *testing.T) {
 
 func TestAnAccountIsNotShownAnothersImages(t *testing.T) {
 	rt := sim.New()
-	must(t, second(rt.Image(runtime.WithWorkload(t.Context(), shop), nginx)))
+	testkit.Must(t, second(rt.Image(runtime.WithWorkload(t.Context(), shop), nginx)))
 	for account, want := range map[string]int{shop.Account: 1, "bob": 0} {
 		if images, err := rt.Images(runtime.WithWorkload(t.Context(), workload.Key{Account: account})); err != nil || len(images) != want {
 			t.Errorf("%s is shown %v, %v", account, images, err)
@@ -161,7 +162,7 @@ func TestIdlePodsHaveDistinctAddressesAndNoGoroutines(t *testing.T) {
 	for i := range pods {
 		start(t, rt, shop, fmt.Sprint("p", i), workload.Container{})
 		pod, err := rt.Pod(t.Context(), fmt.Sprint("p", i))
-		must(t, err)
+		testkit.Must(t, err)
 		addresses[pod.IP] = true
 	}
 	if grown := goruntime.NumGoroutine() - before; grown > 0 || len(addresses) != pods {
@@ -175,7 +176,7 @@ func BenchmarkStartPod(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		pod := fmt.Sprint("p", i)
 		start(b, rt, shop, pod, workload.Container{})
-		must(b, rt.RemovePod(b.Context(), pod))
+		testkit.Must(b, rt.RemovePod(b.Context(), pod))
 	}
 }
 
@@ -184,7 +185,7 @@ func bubble(t *testing.T, test func(*testing.T, *sim.Runtime)) {
 	synctest.Test(t, func(t *testing.T) {
 		rt := sim.New()
 		test(t, rt)
-		must(t, rt.Close(t.Context()))
+		testkit.Must(t, rt.Close(t.Context()))
 	})
 }
 
@@ -198,16 +199,16 @@ func start(t testing.TB, rt *sim.Runtime, key workload.Key, pod string, containe
 		container.Image = nginx
 	}
 	config := runtime.PodConfig{ID: pod, Workload: key, Name: "My shop", Region: "DE"}
-	must(t, second(rt.CreatePod(t.Context(), config)))
+	testkit.Must(t, second(rt.CreatePod(t.Context(), config)))
 	run, err := rt.Start(t.Context(), config, runtime.ContainerConfig{Container: container})
-	must(t, err)
+	testkit.Must(t, err)
 	return run
 }
 
 func latest(t *testing.T, rt *sim.Runtime, id string) runtime.Run {
 	t.Helper()
 	pod, err := rt.Pod(t.Context(), id)
-	must(t, err)
+	testkit.Must(t, err)
 	return pod.Containers["app"]
 }
 
@@ -227,10 +228,3 @@ func watch(t *testing.T, rt *sim.Runtime) func() []runtime.Change {
 }
 
 func second[T any](_ T, err error) error { return err }
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -122,8 +123,8 @@ func (a App) Overview() Overview {
 // Wait waits until the app's overview meets a condition, and returns it.
 func (a App) Wait(what string, condition func(Overview) bool) (last Overview) {
 	a.client.t.Helper()
-	if !poll(func() bool { last = a.Overview(); return condition(last) }) {
-		a.client.t.Fatalf("waited %v for %s; the overview is %+v", Patience, what, last)
+	if !testkit.Poll(func() bool { last = a.Overview(); return condition(last) }) {
+		a.client.t.Fatalf("waited %v for %s; the overview is %+v", testkit.Timeout, what, last)
 	}
 	return last
 }

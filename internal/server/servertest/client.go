@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // Client calls a server, in this process or another. A copy with another Key is another account.
@@ -63,16 +65,16 @@ func (c Client) Visit(method, host, path string, headers ...string) Answer {
 func (c Client) send(method, url, host, body string, headers []string) Answer {
 	c.t.Helper()
 	request, err := http.NewRequestWithContext(c.t.Context(), method, url, strings.NewReader(body))
-	check(c.t, err)
+	testkit.Must(c.t, err)
 	request.Host = host
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := c.HTTP.Do(request)
-	check(c.t, err)
+	testkit.Must(c.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	check(c.t, err)
+	testkit.Must(c.t, err)
 	return Answer{Status: response.StatusCode, Header: response.Header, Body: string(text), t: c.t, request: method + " " + host + request.URL.RequestURI()}
 }
 

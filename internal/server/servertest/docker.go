@@ -10,6 +10,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // Objects is what Docker holds of one bunnysim instance, running or not.
@@ -29,11 +30,11 @@ func DockerObjects(t testing.TB, instance string, labels ...string) Objects {
 		mine.Add("label", label)
 	}
 	containers, err := docker.ContainerList(ctx, container.ListOptions{All: true, Filters: mine})
-	check(t, err)
+	testkit.Must(t, err)
 	networks, err := docker.NetworkList(ctx, network.ListOptions{Filters: mine})
-	check(t, err)
+	testkit.Must(t, err)
 	volumes, err := docker.VolumeList(ctx, volume.ListOptions{Filters: mine})
-	check(t, err)
+	testkit.Must(t, err)
 	objects := Objects{Containers: containers, Networks: networks}
 	for _, v := range volumes.Volumes {
 		switch {
@@ -54,20 +55,13 @@ func CheckAndClear(t testing.TB, instance string) {
 	ctx, docker, left := context.WithoutCancel(t.Context()), testimage.Docker(t), DockerObjects(t, instance)
 	for _, c := range left.Containers {
 		t.Errorf("the container %v was left behind", c.Names)
-		check(t, docker.ContainerRemove(ctx, c.ID, container.RemoveOptions{Force: true}))
+		testkit.Must(t, docker.ContainerRemove(ctx, c.ID, container.RemoveOptions{Force: true}))
 	}
 	for _, n := range left.Networks {
 		t.Errorf("the network %s was left behind", n.Name)
-		check(t, docker.NetworkRemove(ctx, n.ID))
+		testkit.Must(t, docker.NetworkRemove(ctx, n.ID))
 	}
 	for _, v := range append(left.Volumes, left.Claims...) {
-		check(t, docker.VolumeRemove(ctx, v.Name, true))
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+		testkit.Must(t, docker.VolumeRemove(ctx, v.Name, true))
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const commandPackage = "github.com/bunnysim/bunnysim/cmd/bunnysim"
@@ -23,7 +25,7 @@ const commandPackage = "github.com/bunnysim/bunnysim/cmd/bunnysim"
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := binary()
-	check(t, err)
+	testkit.Must(t, err)
 	return path
 }
 
@@ -116,7 +118,7 @@ func Launch(t testing.TB, command *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{Cmd: command, output: &logBuffer{}, ended: make(chan struct{})}
 	p.Cmd.Stdout, p.Cmd.Stderr = p.output, p.output
-	check(t, p.Cmd.Start())
+	testkit.Must(t, p.Cmd.Start())
 	go func() {
 		p.err = p.Cmd.Wait()
 		close(p.ended)
@@ -127,7 +129,7 @@ func Launch(t testing.TB, command *exec.Cmd) *Process {
 			t.Logf("the server's output:\n%s", p.Log())
 		}
 	})
-	Eventually(t, "the server to listen", func() bool {
+	testkit.Eventually(t, "the server to listen", func() bool {
 		select {
 		case <-p.ended:
 			t.Fatalf("the server ended: %v", p.err)
@@ -144,7 +146,7 @@ func (p *Process) Stop(signal os.Signal) error {
 	if p.Cmd.Process.Signal(signal) != nil {
 		_ = p.Cmd.Process.Kill() // Windows has no other signal.
 	}
-	defer time.AfterFunc(Patience, func() { _ = p.Cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(testkit.Timeout, func() { _ = p.Cmd.Process.Kill() }).Stop()
 	<-p.ended
 	return p.err
 }

@@ -9,16 +9,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/telemetry"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
-
-// Patience is how long a wait may last before its test fails. It allows for slow Docker on a busy machine.
-const Patience = 2 * time.Minute
 
 // Server is a server that stops with its test, and a client of it.
 type Server struct {
@@ -118,26 +115,7 @@ func (s *Server) Log() string {
 // WaitLog waits until the server has printed text.
 func (s *Server) WaitLog(text string) {
 	s.t.Helper()
-	Eventually(s.t, "the log to hold "+text, func() bool { return strings.Contains(s.Log(), text) })
-}
-
-// Eventually waits for a condition, and fails the test if it does not come.
-func Eventually(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	if !poll(condition) {
-		t.Fatalf("waited %v for %s", Patience, what)
-	}
-}
-
-func poll(condition func() bool) bool {
-	deadline := time.Now().Add(Patience)
-	for gap := time.Millisecond; !condition(); gap = min(2*gap, 50*time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(gap)
-	}
-	return true
+	testkit.Eventually(s.t, "the log to hold "+text, func() bool { return strings.Contains(s.Log(), text) })
 }
 
 type logBuffer struct {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // ToolPath returns the path in a variable. Without it the test is skipped, in CI
@@ -26,9 +28,9 @@ func ToolPath(t testing.TB, variable string) string {
 func TofuFolder(t testing.TB, configuration, source, provider string) (dir string, env []string) {
 	t.Helper()
 	dir = t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS(configuration)))
+	testkit.Must(t, os.CopyFS(dir, os.DirFS(configuration)))
 	settings := filepath.Join(dir, "tofurc")
 	text := fmt.Appendf(nil, "provider_installation {\n  dev_overrides {\n    %q = %q\n  }\n}\n", source, filepath.Dir(provider))
-	check(t, os.WriteFile(settings, text, 0o600))
+	testkit.Must(t, os.WriteFile(settings, text, 0o600))
 	return dir, []string{"TF_CLI_CONFIG_FILE=" + settings, "TF_INPUT=0", "TF_CLI_ARGS=-no-color"}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -77,7 +78,7 @@ func waitForNumbers(t *testing.T, app servertest.App, what string, condition fun
 			t.Logf("the last overview: %+v", last)
 		}
 	}()
-	servertest.Eventually(t, what, func() bool { last = readNumbers(app); return condition(last) })
+	testkit.Eventually(t, what, func() bool { last = readNumbers(app); return condition(last) })
 	return last
 }
 
@@ -210,7 +211,7 @@ func TestNumbersFollowWhatARealAppDoes(t *testing.T) {
 	app.WaitStatus("active")
 	idle := waitForNumbers(t, app, "an idle sample", func(n numbers) bool { return n.AverageRAM.Indicator > 0 && n.AverageCPU.Indicator < 5 })
 	wantBetween(t, "idle memory", idle.AverageRAM.Indicator, 100<<10, 50*mebibyte)
-	wantBetween(t, "the heartbeat's age", time.Since(idle.Regions[0].Pods[0].LastHeartBeat).Seconds(), 0, servertest.Patience.Seconds())
+	wantBetween(t, "the heartbeat's age", time.Since(idle.Regions[0].Pods[0].LastHeartBeat).Seconds(), 0, testkit.Timeout.Seconds())
 
 	for range 2 {
 		app.Visit(http.MethodGet, "/slow?for=300ms").Want(http.StatusOK)

@@ -7,8 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,6 +15,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny"
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // API is a server to mount routes on, and a client of it.
@@ -98,13 +97,7 @@ func As[T any](a *API, request, body string, status int) (answer T) {
 // Conforms checks an answer against a schema of the core API's OpenAPI document.
 func Conforms(t testing.TB, schema string, answer []byte) {
 	t.Helper()
-	dir := os.Getenv("BUNNYSIM_SPEC_DIR")
-	if dir == "" && os.Getenv("CI") == "true" {
-		t.Fatal("BUNNYSIM_SPEC_DIR is not set")
-	} else if dir == "" {
-		t.Skip("BUNNYSIM_SPEC_DIR is not set")
-	}
-	document, err := openapi3.NewLoader().LoadFromFile(filepath.Join(dir, "bunny", "core.json"))
+	document, err := openapi3.NewLoader().LoadFromFile(testkit.Spec(t, "bunny/core.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

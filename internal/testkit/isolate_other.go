@@ -1,9 +1,10 @@
 //go:build !linux
 
-package run_test
+package testkit
 
 import "testing"
 
-func isolated(t *testing.T, _ func()) {
+// Isolated skips the test, since only Linux has network namespaces.
+func Isolated(t *testing.T, _ func()) {
 	t.Skip("this test names real hosts, so it needs a network namespace, which only Linux has")
 }

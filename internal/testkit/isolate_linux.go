@@ -1,0 +1,67 @@
+package testkit
+
+import (
+	"bytes"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+const isolatedVariable = "BUNNYSIM_TEST_ISOLATED"
+
+// Isolated runs a test that names real hosts where they lead nowhere: in a new
+// process, whose network namespace has nothing but loopback. The test function
+// runs again in that process, so what stands before this call is done twice.
+func Isolated(t *testing.T, test func()) {
+	if os.Getenv(isolatedVariable) != "" {
+		bringUpLoopback(t)
+		test()
+		return
+	}
+	Slow(t)
+	t.Parallel()
+	var output bytes.Buffer
+	again := exec.Command(os.Args[0], "-test.v", "-test.timeout=10m", "-test.run=^"+t.Name()+"$")
+	again.Env, again.Stdout, again.Stderr = append(os.Environ(), isolatedVariable+"=1"), &output, &output
+	again.SysProcAttr = Unshared(syscall.CLONE_NEWNET)
+	if err := again.Start(); err != nil {
+		Missing(t, "a network namespace, as it names real hosts: %v", err)
+	}
+	switch err := again.Wait(); {
+	case err != nil:
+		t.Fatalf("%v\n%s", err, &output)
+	case bytes.Contains(output.Bytes(), []byte("--- SKIP")):
+		t.Skip(&output)
+	}
+}
+
+// Unshared starts a process in new namespaces, as their root.
+func Unshared(cloneFlags uintptr) *syscall.SysProcAttr {
+	attributes := &syscall.SysProcAttr{Cloneflags: cloneFlags}
+	if os.Getuid() != 0 {
+		attributes.Cloneflags |= syscall.CLONE_NEWUSER
+		attributes.UidMappings = []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}
+		attributes.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
+	}
+	return attributes
+}
+
+// bringUpLoopback first makes sure that the namespace is a new one.
+func bringUpLoopback(t *testing.T) {
+	for _, link := range Value(net.Interfaces())(t) {
+		if link.Flags&net.FlagUp != 0 {
+			t.Fatalf("this is no new network namespace: %s is up", link.Name)
+		}
+	}
+	socket := Value(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0))(t)
+	defer unix.Close(socket)
+	loopback := Value(unix.NewIfreq("lo"))(t)
+	loopback.SetUint16(unix.IFF_UP)
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback); err != nil {
+		Missing(t, "loopback in a new network namespace: %v", err)
+	}
+}
