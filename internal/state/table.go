@@ -55,9 +55,12 @@ func (t Table[T]) Delete(tx *Tx, id string) error {
 }
 
 // All returns every record, in the order of their IDs.
-func (t Table[T]) All(tx *Tx) ([]T, error) {
+func (t Table[T]) All(tx *Tx) ([]T, error) { return t.Prefixed(tx, "") }
+
+// Prefixed returns the records whose IDs start with prefix, in order.
+func (t Table[T]) Prefixed(tx *Tx, prefix string) ([]T, error) {
 	var records []T
-	for _, id := range t.IDs(tx, "") {
+	for _, id := range t.IDs(tx, prefix) {
 		record, err := t.Get(tx, id)
 		if err != nil {
 			return nil, err
