@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -44,24 +43,6 @@ func (e *Engine) Workloads(account string) []workload.Key {
 		}
 	}
 	return keys
-}
-
-// Changed returns a channel that is closed when any status may next have changed.
-func (e *Engine) Changed() <-chan struct{} { return e.changes.wait() }
-
-// Await returns once done, which it asks after each change of any status, is true.
-func (e *Engine) Await(ctx context.Context, done func() bool) error {
-	for {
-		changed := e.Changed()
-		if done() {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }
 
 // Restart replaces a workload's pods by a rollout, on the images that they run now.

@@ -69,7 +69,7 @@ type Observer interface {
 type Engine struct {
 	cfg     Config
 	fleet   *fleet
-	changes broadcast
+	changes changeFeed
 	resyncs bell
 	spare   spare
 	// retagged rings when a tag may have moved.
@@ -194,7 +194,7 @@ func (e *Engine) retire(w *worker) bool {
 		return false
 	}
 	delete(e.workers, w.key)
-	e.changes.send()
+	e.changes.send(w.key)
 	return true
 }
 

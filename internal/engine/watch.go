@@ -144,7 +144,7 @@ func (r *runner) noteResult(c *container, result workload.ProbeResult, verdict p
 	if !result.Passed {
 		r.emit(c, workload.Event{Warning: true, Reason: workload.ReasonProbeFailed, Message: describe(result), Topic: string(result.Role) + result.Cause})
 	}
-	r.worker.engine.changes.send()
+	r.worker.engine.changes.send(r.key)
 	return verdict != probes.Verdict{Started: c.Started, Ready: c.Ready}
 }
 

@@ -81,7 +81,7 @@ func (w *worker) replan(change func()) {
 		}
 		w.publish()
 	}
-	w.engine.changes.send()
+	w.engine.changes.send(w.key)
 }
 
 // do applies steps that a command asks for.
