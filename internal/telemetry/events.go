@@ -25,6 +25,8 @@ type Event struct {
 	ID    uint64    `json:"id"`
 	Count int       `json:"count"`
 	First time.Time `json:"first"`
+	// Finding is what an event of the reason Finding or FindingResolved is about.
+	Finding *workload.Finding `json:"finding,omitzero"`
 
 	// streak counts the repeats since the last pause.
 	streak int
@@ -43,19 +45,22 @@ func (e Event) repeatedBy(next workload.Event) bool {
 func (e Event) worthPrinting() bool { return e.streak <= 4 || e.streak&(e.streak-1) == 0 }
 
 // Event keeps and prints an event. It fills in a missing time and name.
-func (h *Hub) Event(e workload.Event) {
+func (h *Hub) Event(e workload.Event) { h.publish(h.subject(e.Workload), Event{Event: e}) }
+
+// publish takes a nil subject for a workload that the hub does not know, whose event is only printed.
+func (h *Hub) publish(s *subject, e Event) {
 	if e.Time.IsZero() {
 		e.Time = time.Now()
 	}
-	if s := h.subject(e.Workload); s != nil && e.Name == "" {
+	if s != nil && e.Name == "" {
 		e.Name = *s.name.Load()
 	}
 	e.Message = shorten(e.Message, maxMessageBytes)
 
-	folded := Event{Event: e, Count: 1, First: e.Time, streak: 1}
+	folded := Event{Event: e.Event, Finding: e.Finding, Count: 1, First: e.Time, streak: 1}
 	h.events.publish(e.Workload, func(seq uint64, stored []Event) (Event, int) {
 		folded.Seq, folded.ID = seq, seq
-		i := slices.IndexFunc(stored, func(old Event) bool { return old.repeatedBy(e) })
+		i := slices.IndexFunc(stored, func(old Event) bool { return old.repeatedBy(e.Event) })
 		if i >= 0 {
 			old := stored[i]
 			folded.ID, folded.Count, folded.First = old.ID, old.Count+1, old.First

@@ -1,5 +1,5 @@
-// Package telemetry keeps what workloads say and use: events, log lines and
-// measurements. It prints the events, and forwards the lines as syslog.
+// Package telemetry keeps what workloads say and use: events, findings, log
+// lines and measurements. It prints the events, and forwards the lines as syslog.
 //
 // Everything in it is bounded, and no writer ever waits for a reader, a disk,
 // a terminal or a network.
@@ -54,6 +54,7 @@ type subject struct {
 	name      atomic.Pointer[string]
 	forwarder atomic.Pointer[forwarder]
 	meter     meter
+	findings  findings
 }
 
 // New returns a hub. It prints, forwards and saves nothing until Run is called.
@@ -126,6 +127,7 @@ func (h *Hub) SetWorkloads(specs map[workload.Key]*workload.Spec) {
 			s = h.add(key)
 		}
 		s.name.Store(new(spec.Name))
+		s.findings.setTemplates(spec)
 		h.setSink(s, spec.LogSink)
 	}
 	signal(h.wake)

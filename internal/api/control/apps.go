@@ -49,6 +49,8 @@ type App struct {
 	Spec   workload.Spec    `json:"spec"`
 	Status workload.Status  `json:"status"`
 	Routes []workload.Route `json:"routes,omitempty"`
+	// Findings say how the app will misbehave in production, the errors first.
+	Findings []workload.Finding `json:"findings,omitempty"`
 }
 
 func (r routes) listApps(c echo.Context) error {
@@ -160,7 +162,7 @@ func (r routes) readApps(c echo.Context, id string, secrets bool) ([]App, error)
 		if !secrets {
 			maskVariables(spec)
 		}
-		app := App{Spec: spec, Status: r.Engine.Status(spec.Key)}
+		app := App{Spec: spec, Status: r.Engine.Status(spec.Key), Findings: r.Telemetry.Findings(spec.Key)}
 		app.sumUp()
 		r.addRoutes(&app, all, c.Request())
 		apps = append(apps, app)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,6 +38,8 @@ type Config struct {
 	CA      CA
 	// Locate knows the regions of all vendors.
 	Locate func(region string) (lat, lon float64, ok bool)
+	// VendorRoutes are served beside this package's own.
+	VendorRoutes []api.ControlRoute
 	// Stopping is closed when the server begins to shut down. It ends streams and waits.
 	Stopping <-chan struct{}
 }
@@ -76,6 +79,7 @@ type Telemetry interface {
 	Logs(telemetry.Query) []telemetry.Line
 	FollowLogs(telemetry.Query) *telemetry.Follower[telemetry.Line]
 	Moments(workload.Key) []telemetry.Moment
+	Findings(workload.Key) []workload.Finding
 }
 
 // Clock is the platform's time.
@@ -96,49 +100,15 @@ type routes struct {
 // Mount adds the routes to a server.
 func Mount(server *api.Server, config Config) {
 	r, router := routes{config, server.Journal, server.Faults}, server.Mount(api.Own(), "/_sim")
-	router.Keyless().GET("/health", r.health)
-	router.Keyless().Add(http.MethodHead, "/health", r.health)
-	router.Keyless().GET("/ca.pem", r.certificate)
-
-	known := queries()
-	add := func(route string, handler echo.HandlerFunc) {
-		method, path, _ := strings.Cut(route, " ")
-		router.Add(method, path, takingOnly(known[route], handler))
+	inEchoForm := strings.NewReplacer("{", ":", "}", "")
+	for _, route := range r.table() {
+		method, path, _ := strings.Cut(inEchoForm.Replace(route.Route), " ")
+		if route.Keyless { // a health check may add a query to defeat caches
+			router.Keyless().Add(method, path, route.Handler)
+		} else {
+			router.Add(method, path, refuseUnknownParams(route))
+		}
 	}
-	add("GET ", r.info)
-	add("GET /openapi.json", openAPI)
-
-	add("GET /apps", r.listApps)
-	add("GET /apps/:app", r.getApp)
-	add("GET /apps/:app/wait", r.wait)
-	add("GET /apps/:app/metrics", r.metrics)
-	add("GET /watch", r.watch)
-	add("GET /events", r.events)
-	add("GET /logs", r.logs)
-	add("GET /requests", r.requests)
-
-	add("POST /apps/:app/restart", r.onApp(r.Engine.Restart))
-	add("POST /apps/:app/redeploy", r.onApp(r.Engine.Redeploy))
-	add("POST /apps/:app/pods/:pod/recreate", r.onPod(r.Engine.RecreatePod))
-	add("POST /apps/:app/pods/:pod/kill", r.onPod(r.Engine.KillPod))
-	add("POST /apps/:app/visit", r.visit)
-	add("POST /apps/:app/exec", r.exec)
-	add("POST /apps/:app/port-forward", r.portForward)
-	add("POST /regions/:region/down", r.setRegion(true))
-	add("POST /regions/:region/up", r.setRegion(false))
-	add("POST /clock/advance", r.advance)
-
-	add("GET /faults", r.listFaults)
-	add("POST /faults", r.addFault)
-	add("DELETE /faults", r.clearFaults)
-	add("DELETE /faults/:fault", r.deleteFault)
-	add("GET /scripts", r.ifScripted(r.listScripts))
-	add("PUT /scripts", r.ifScripted(r.putScripts))
-	add("DELETE /scripts", r.ifScripted(r.clearScripts))
-	add("GET /snapshot", r.getSnapshot)
-	add("PUT /snapshot", r.putSnapshot)
-	add("POST /reset", r.reset)
-
 	router.Fallback("", func(c echo.Context) error {
 		path := c.Request().URL.Path
 		if methods := strings.Join(server.MethodsOf(path), ", "); methods != "" {
@@ -147,6 +117,11 @@ func Mount(server *api.Server, config Config) {
 		}
 		return api.Errorf(http.StatusNotFound, "bunnysim has no route %s. GET /_sim/openapi.json lists them all.", path)
 	})
+}
+
+// table lists every route. Both the router and the OpenAPI document are made from it.
+func (r routes) table() []api.ControlRoute {
+	return slices.Concat(r.serverRoutes(), r.readRoutes(), r.steerRoutes(), r.testRoutes(), r.VendorRoutes)
 }
 
 // List is the answer of every route that lists.

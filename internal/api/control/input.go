@@ -24,9 +24,15 @@ type input struct {
 
 func inputOf(c echo.Context) *input { return &input{Values: c.QueryParams()} }
 
-// takingOnly refuses parameters that a route does not take: a test with a
+// refuseUnknownParams refuses parameters that a route does not take: a test with a
 // misspelt one would pass for the wrong reason.
-func takingOnly(known []string, handler echo.HandlerFunc) echo.HandlerFunc {
+func refuseUnknownParams(route api.ControlRoute) echo.HandlerFunc {
+	var known []string
+	for _, param := range route.Params {
+		if !inPath(route, param) {
+			known = append(known, param.Name)
+		}
+	}
 	return func(c echo.Context) error {
 		values, err := url.ParseQuery(c.QueryString())
 		var in input
@@ -37,8 +43,12 @@ func takingOnly(known []string, handler echo.HandlerFunc) echo.HandlerFunc {
 		if err := in.err(); err != nil {
 			return err
 		}
-		return handler(c)
+		return route.Handler(c)
 	}
+}
+
+func inPath(route api.ControlRoute, param api.Param) bool {
+	return strings.Contains(route.Route, "{"+param.Name+"}")
 }
 
 func (in *input) check(ok bool, field, format string, args ...any) {

@@ -64,7 +64,7 @@ type (
 )
 
 // openAPI makes its schemas from the wire types, so that the two cannot part.
-func openAPI(c echo.Context) error {
+func (r routes) openAPI(c echo.Context) error {
 	doc := document{
 		OpenAPI: "3.0.3",
 		Info: map[string]string{
@@ -77,52 +77,52 @@ func openAPI(c echo.Context) error {
 			SecuritySchemes: map[string]map[string]string{"key": {"type": "apiKey", "in": "header", "name": "AccessKey"}},
 		},
 	}
-	for _, op := range operations() {
-		method, below, _ := strings.Cut(op.route, " ")
+	for _, op := range r.table() {
+		method, below, _ := strings.Cut(op.Route, " ")
 		if doc.Paths["/_sim"+below] == nil {
 			doc.Paths["/_sim"+below] = map[string]pathItem{}
 		}
-		doc.Paths["/_sim"+below][strings.ToLower(method)] = op.describe(doc.Components.Schemas)
+		doc.Paths["/_sim"+below][strings.ToLower(method)] = doc.Components.Schemas.describe(op)
 	}
 	return c.JSONPretty(http.StatusOK, doc, "  ")
 }
 
-func (op operation) describe(known schemas) pathItem {
+func (known schemas) describe(op api.ControlRoute) pathItem {
 	asJSON := func(t reflect.Type) map[string]media { return map[string]media{"application/json": {known.of(t)}} }
-	item := pathItem{OperationID: op.id, Summary: op.summary, Security: []map[string][]string{{"key": {}}}}
-	for segment := range strings.SplitSeq(op.route, "/") {
-		if name := strings.Trim(segment, "{}"); name != segment {
-			p := parameterOf(name)
+	item := pathItem{OperationID: op.ID, Summary: op.Summary, Security: []map[string][]string{{"key": {}}}}
+	for _, param := range op.Params {
+		p := parameter{Name: param.Name, In: "query", Description: param.Description, Schema: &schema{Type: param.Type}}
+		if inPath(op, param) {
 			p.In, p.Required = "path", true
-			item.Parameters = append(item.Parameters, p)
 		}
+		item.Parameters = append(item.Parameters, p)
 	}
-	for name := range strings.FieldsSeq(op.query) {
-		item.Parameters = append(item.Parameters, parameterOf(name))
+	if op.BodyMedia != "" {
+		item.RequestBody = &payload{Content: map[string]media{op.BodyMedia: {&schema{Type: "string"}}}}
 	}
-	if op.body != nil {
-		item.RequestBody = &payload{Content: asJSON(op.body)}
+	if op.Body != nil {
+		item.RequestBody = &payload{Content: asJSON(op.Body)}
 	}
 
 	status, success := http.StatusNoContent, payload{Description: "Done", Content: map[string]media{}}
-	if op.answer != nil {
-		status, success.Content = http.StatusOK, asJSON(op.answer)
+	if op.Answer != nil {
+		status, success.Content = http.StatusOK, asJSON(op.Answer)
 	}
-	if op.text != "" {
-		status, success.Content[op.text] = http.StatusOK, media{&schema{Type: "string"}}
+	if op.Media != "" {
+		status, success.Content[op.Media] = http.StatusOK, media{&schema{Type: "string"}}
 	}
-	if op.streamed != nil {
-		status, success.Content["text/event-stream"] = http.StatusOK, media{known.of(op.streamed)}
+	if op.Streamed != nil {
+		status, success.Content["text/event-stream"] = http.StatusOK, media{known.of(op.Streamed)}
 		success.Description = "In a stream, the schema is that of each unnamed event's data. The event gap says that items are missing, and end that the app is deleted"
 	}
 	item.Responses = map[string]payload{
-		strconv.Itoa(cmp.Or(op.status, status)): success,
+		strconv.Itoa(cmp.Or(op.Status, status)): success,
 		"default":                               {Description: "A refusal", Content: asJSON(of[api.Error]())},
 	}
-	if op.keyless {
+	if op.Keyless {
 		item.Security = item.Security[:0]
 	}
-	if op.id == "wait" {
+	if op.ID == "wait" {
 		item.Responses["204"] = payload{Description: "The app is gone"}
 	}
 	return item

@@ -38,7 +38,7 @@ func TestOpenAPIHasEveryRouteAndNoOther(t *testing.T) {
 		}
 	}
 	if diff := cmp.Diff(served, described); diff != "" {
-		t.Errorf("routes, and whether they need no key (-served +described in operations.go):\n%s", diff)
+		t.Errorf("routes, and whether they need no key (-served +described in routes.go):\n%s", diff)
 	}
 }
 
