@@ -43,7 +43,7 @@ export function appView(id, wanted) {
     tab = null;
   }
 
-  return { title: () => find()?.name ?? "App", section: "Apps", render, close };
+  return { title: () => find()?.name ?? "App", render, close };
 }
 
 function overviewTab(id) {

@@ -9,7 +9,6 @@ import { server } from "./server.js";
 
 export const appsView = () => ({
   title: () => "Apps",
-  section: "Apps",
   render: () => h("div", { key: "apps" }, server.apps.length === 0 ? welcome() : [
     h("div.heading", h("h1", "Apps"), h("span.dim", `${server.apps.filter((app) => app.phase === "active").length} of ${server.apps.length} active`)),
     h("ul.card.apps", server.apps.map(row)),

@@ -11,7 +11,6 @@ export function eventsView() {
   const tab = eventsTab();
   return {
     title: () => "Events",
-    section: "Events",
     render: () => h("div", { key: "events" }, h("div.heading", h("h1", "Events"), h("span.dim", "What the platform did, and why")), tab.render()),
     close: tab.close,
   };

@@ -1,11 +1,8 @@
-// Shows the view that the address names. A view is {title, section, render, close}.
+// Shows the view that the address names.
 
 import { PROOF, hasSession } from "./api.js";
-import { appView } from "./app.js";
-import { appsView } from "./apps.js";
-import { eventsView } from "./events.js";
 import { mount, repaint } from "./paint.js";
-import { requestsView } from "./requests.js";
+import { SECTIONS } from "./sections.js";
 import { connect, lock, server } from "./server.js";
 import { shell } from "./shell.js";
 import { unlockView } from "./unlock.js";
@@ -13,12 +10,10 @@ import { unlockView } from "./unlock.js";
 let view, viewPlace;
 
 function viewAt(place) {
-  const [section, id, tab] = place.split("/").slice(1);
   if (place === "locked") return unlockView();
-  if (section === "apps" && id) return appView(unescaped(id), tab);
-  if (section === "events") return eventsView();
-  if (section === "requests") return requestsView();
-  return appsView();
+  const [path, ...rest] = place.split("/").slice(1).map(unescaped);
+  const section = SECTIONS.find((each) => each.path === path);
+  return section ? { section: section.name, ...section.view(...rest) } : viewAt("#/apps");
 }
 
 function unescaped(text) {

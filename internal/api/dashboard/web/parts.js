@@ -68,3 +68,9 @@ export function once(row) {
   const rows = new WeakMap();
   return (item) => rows.get(item) ?? rows.set(item, row(item)).get(item);
 }
+
+// table lays out rows of cells under their headings, or says what empty says.
+export const table = (headings, rows, empty) =>
+  h("div.card.table", rows.length === 0 ? nothing(empty) : h("table",
+    h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading)))),
+    h("tbody", { still: true }, rows.map((cells) => h("tr", cells.map((cell) => h("td", cell)))))));

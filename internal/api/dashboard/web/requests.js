@@ -40,7 +40,7 @@ export function requestsView() {
       feed.loaded && h("div.card", requests.length === 0 ? nothing(none) : h("ol.requests", { still: true }, requests.map(row))));
   }
 
-  return { title: () => "Requests", section: "Requests", render, close: feed.close };
+  return { title: () => "Requests", render, close: feed.close };
 }
 
 const summary = (request) =>

@@ -6,10 +6,10 @@ import { sentence } from "./format.js";
 import { notices } from "./notices.js";
 import { repaint } from "./paint.js";
 import { logo, tabs } from "./parts.js";
+import { SECTIONS } from "./sections.js";
 import { lock, server } from "./server.js";
 import { themeButton } from "./theme.js";
 
-const SECTIONS = [["Apps", "#/"], ["Events", "#/events"], ["Requests", "#/requests"]];
 const LINKS = { connecting: ["Connecting", "quiet"], live: ["Live", "good"], away: ["Away", "bad"], locked: ["Locked", "quiet"] };
 
 export function shell(view) {
@@ -17,7 +17,7 @@ export function shell(view) {
   return [
     h("header.bar", h("div.width",
       h("a.brand", { href: "#/" }, logo, "bunnysim"),
-      server.link !== "locked" && tabs("Sections", SECTIONS, view.section),
+      server.link !== "locked" && tabs("Sections", SECTIONS.map(({ name, path }, i) => [name, i === 0 ? "#/" : `#/${path}`]), view.section),
       status())),
     h("div.width", { role: "status" }, notes()),
     h("main.width", { class: server.link === "away" && "stale" }, ready && view.render()),
