@@ -31,7 +31,7 @@ func (r Registry) explain(subject string, err error) error {
 	if fault, ok := errors.AsType[*net.OpError](err); ok {
 		return fmt.Errorf("%w: %s: %w", ErrUnreachable, r.Host, fault.Err)
 	}
-	return fmt.Errorf("ask %s for %s: %s", r.Host, subject, r.conceal(err.Error()))
+	return fmt.Errorf("ask %s for %s: %s", r.Host, subject, r.maskPassword(err.Error()))
 }
 
 func (r Registry) explainStatus(subject string, status int) error {
@@ -47,7 +47,7 @@ func (r Registry) explainStatus(subject string, status int) error {
 	return fmt.Errorf("%s answered %d %s when asked for %s", r.Host, status, http.StatusText(status), subject)
 }
 
-func (r Registry) conceal(text string) string {
+func (r Registry) maskPassword(text string) string {
 	if r.Password == "" {
 		return text
 	}

@@ -9,9 +9,9 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core/coretest"
-	"github.com/bunnysim/bunnysim/internal/api/bunny/registry"
 	"github.com/bunnysim/bunnysim/internal/images"
 	"github.com/bunnysim/bunnysim/internal/images/registrytest"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 type (
@@ -37,15 +37,15 @@ func TestLookUpsFollowThePullFlag(t *testing.T) {
 	server.PushConfig(t, "team/api:pushed", v1.Config{})
 	server.PushConfig(t, "team/web:1", v1.Config{})
 
-	for pull, want := range map[registry.Pull]struct {
+	for pull, want := range map[workload.PullPolicy]struct {
 		tags   []tag
 		images []image
 		digest string
 		lacks  string
 	}{
-		registry.PullMissing: {[]tag{{"both"}, {"local"}, {"pushed"}}, []image{{"team", "api"}, {"team", "job"}, {"team", "web"}}, "sha256:local", "neither"},
-		registry.PullPolicy:  {[]tag{{"both"}, {"pushed"}}, []image{{"team", "api"}, {"team", "web"}}, pushed, "local"},
-		registry.PullNever:   {[]tag{{"both"}, {"local"}}, []image{{"team", "api"}, {"team", "job"}}, "sha256:local", "pushed"},
+		workload.PullMissing:  {[]tag{{"both"}, {"local"}, {"pushed"}}, []image{{"team", "api"}, {"team", "job"}, {"team", "web"}}, "sha256:local", "neither"},
+		workload.PullByPolicy: {[]tag{{"both"}, {"pushed"}}, []image{{"team", "api"}, {"team", "web"}}, pushed, "local"},
+		workload.PullNever:    {[]tag{{"both"}, {"local"}}, []image{{"team", "api"}, {"team", "job"}}, "sha256:local", "pushed"},
 	} {
 		t.Run(string(pull), func(t *testing.T) {
 			f, before := start(t, pull), server.Requests()
@@ -62,7 +62,7 @@ func TestLookUpsFollowThePullFlag(t *testing.T) {
 			for _, route := range []string{"digest", "image-config", "config-suggestions"} {
 				f.Refused("POST /registries/"+route, query(id, want.lacks), http.StatusUnprocessableEntity, "team/api:"+want.lacks)
 			}
-			expect(t, "registry contacted", pull != registry.PullNever, server.Requests() > before)
+			expect(t, "registry contacted", pull != workload.PullNever, server.Requests() > before)
 		})
 	}
 }
@@ -70,7 +70,7 @@ func TestLookUpsFollowThePullFlag(t *testing.T) {
 func TestWrongPasswordIsTheReasonButHidesNoLocalBuild(t *testing.T) {
 	server := registrytest.Start(t)
 	server.PushConfig(t, "team/api:1", v1.Config{})
-	f := start(t, registry.PullMissing)
+	f := start(t, workload.PullMissing)
 	id := f.addLoopback(server, registrytest.Password+"-stale")
 
 	f.Refused("POST /registries/tags", query(id, ""), http.StatusUnprocessableEntity, "check the user name and password")
@@ -80,7 +80,7 @@ func TestWrongPasswordIsTheReasonButHidesNoLocalBuild(t *testing.T) {
 }
 
 func TestLookUpsCheckTheirQuery(t *testing.T) {
-	f := start(t, registry.PullNever)
+	f := start(t, workload.PullNever)
 	f.engine["docker.io/team/api:1"] = images.Image{Digest: "sha256:hub"}
 	f.engine["ghcr.io/team/api:1"] = images.Image{Digest: "sha256:github"}
 
@@ -99,7 +99,7 @@ func TestSuggestionsComeFromTheImage(t *testing.T) {
 		Env:          []string{"PATH=/bin", "MODE=a=b"},
 		Labels:       map[string]string{"org.opencontainers.image.description": "An API"},
 	})
-	f := start(t, registry.PullMissing)
+	f := start(t, workload.PullMissing)
 	id := f.addLoopback(server, registrytest.Password)
 
 	const config = `"endpointSuggestions": [

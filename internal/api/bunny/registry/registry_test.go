@@ -43,7 +43,7 @@ type fixture struct {
 }
 
 // start also checks, when the test ends, that no answer or log line had the password's ends in it.
-func start(t *testing.T, pull registry.Pull) *fixture {
+func start(t *testing.T, pull workload.PullPolicy) *fixture {
 	f := &fixture{API: coretest.New(t), engine: engine{}}
 	registry.Mount(f.MC, registry.Config{
 		Store:  f.Store,
@@ -100,7 +100,7 @@ type listed struct {
 }
 
 func TestBuiltInRegistriesAreOnlyListed(t *testing.T) {
-	f := start(t, registry.PullNever)
+	f := start(t, workload.PullNever)
 	f.Call("GET /registries/1155", "", http.StatusNotFound)
 	f.Call("PUT /registries/1155", `{"displayName": "Mine"}`, http.StatusNotFound)
 	f.Refused("DELETE /registries/1155", "", http.StatusOK, `"notFound"`)
@@ -114,7 +114,7 @@ func TestBuiltInRegistriesAreOnlyListed(t *testing.T) {
 }
 
 func TestPasswordIsKeptForPullsUntilItIsReplaced(t *testing.T) {
-	f := start(t, registry.PullNever)
+	f := start(t, workload.PullNever)
 	id := f.add(`"type": "GitHub", ` + login(registrytest.Password))
 	f.Call("PUT /registries/"+id, `{"displayName": "Renamed"}`, http.StatusOK)
 
@@ -133,7 +133,7 @@ func TestPasswordIsKeptForPullsUntilItIsReplaced(t *testing.T) {
 }
 
 func TestRegistryInUseCannotBeDeleted(t *testing.T) {
-	f := start(t, registry.PullNever)
+	f := start(t, workload.PullNever)
 	id := f.add(login(registrytest.Password))
 
 	f.apps = []string{"shop", "blog"}
@@ -149,7 +149,7 @@ func TestRegistryInUseCannotBeDeleted(t *testing.T) {
 }
 
 func TestBadRegistriesAreRefused(t *testing.T) {
-	f := start(t, registry.PullNever)
+	f := start(t, workload.PullNever)
 	for members, reason := range map[string]string{
 		`"displayName": ""`:                           "displayName is required",
 		`"type": "quay"`:                              "type must be one of",
@@ -165,7 +165,7 @@ func TestBadRegistriesAreRefused(t *testing.T) {
 }
 
 func TestALoginUnderTheWrongKeysIsWarnedOf(t *testing.T) {
-	f := start(t, registry.PullNever)
+	f := start(t, workload.PullNever)
 	f.Call("PUT /mc/registries/"+f.add(login(registrytest.Password)), `{"id": 1, "displayName": "Renamed"}`, http.StatusOK)
 	if said := f.Transcript.String(); strings.Contains(said, "WARN") {
 		t.Errorf("good requests were warned of:\n%s", said)

@@ -12,6 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api/bunny"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // Config is what the routes need from the rest of the server.
@@ -22,7 +23,8 @@ type Config struct {
 	// Changed is told of a registry's update, in the same transaction.
 	Changed func(tx *state.Tx, id string) error
 	Engine  Engine
-	Pull    Pull
+	// Pull says where a look-up looks: the local engine, the registry, or first one and then the other.
+	Pull workload.PullPolicy
 }
 
 type routes struct{ Config }
@@ -88,8 +90,8 @@ func (r routes) create(c echo.Context) error {
 
 // saved warns of unknown keys: a login under the wrong one makes a public registry, and nothing fails before a pull.
 func saved(c echo.Context, status int, registry Registry, report *api.Report) error {
-	if doubt := bunny.UnknownKeys(report, "id"); doubt != "" {
-		api.Warn(c, doubt)
+	if warning := bunny.UnknownKeys(report, "id"); warning != "" {
+		api.Warn(c, warning)
 	}
 	return c.JSON(status, saveResult{ID: registry.ID, Status: "saved"})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/images"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // Engine is the local store of images, as an account sees it.
@@ -19,29 +20,18 @@ type Engine interface {
 	Image(ctx context.Context, account, repository, tag string) (images.Image, error)
 }
 
-// Pull is the server's --pull flag. It says where a look-up looks.
-type Pull string
-
-// The values of Pull. Any other contacts no registry either.
-const (
-	// PullMissing asks the engine, and the registry for what that lacks.
-	PullMissing Pull = "missing"
-	// PullPolicy asks the registry alone, as the platform does.
-	PullPolicy Pull = "policy"
-	// PullNever asks the engine alone.
-	PullNever Pull = "never"
-)
-
-// source finds one registry's images wherever Pull allows.
+// source finds one registry's images wherever the pull policy allows.
 type source struct {
 	account string
 	remote  images.Registry
 	engine  Engine
-	pull    Pull
+	pull    workload.PullPolicy
 }
 
-func (s source) asksEngine() bool   { return s.pull != PullPolicy }
-func (s source) asksRegistry() bool { return s.pull == PullPolicy || s.pull == PullMissing }
+func (s source) asksEngine() bool { return s.pull != workload.PullByPolicy }
+func (s source) asksRegistry() bool {
+	return s.pull == workload.PullByPolicy || s.pull == workload.PullMissing
+}
 
 func (s source) repositories(ctx context.Context) ([]string, error) {
 	return s.list(ctx,
