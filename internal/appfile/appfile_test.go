@@ -106,7 +106,7 @@ func TestEveryFormGivesTheSameAppHoweverItIsSaved(t *testing.T) {
 			"BOM and CRLF": "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
 			"CR":           strings.ReplaceAll(text, "\n", "\r"),
 			"UTF-16 LE":    asUTF16("\ufeff"+text, binary.LittleEndian),
-			"bare UTF-16":  asUTF16(text, binary.BigEndian),
+			"UTF-16 BE":    asUTF16("\ufeff"+text, binary.BigEndian),
 		} {
 			t.Run(name+" "+how, func(t *testing.T) {
 				file := load(t, name, saved)
@@ -130,7 +130,8 @@ func TestWhatIsAmbiguousOrWrongIsToldWithItsLine(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"app.json", " \n", "app.json:1: the file is empty"},
 		{"app.json", "{\n\"name\": \"a\"\n\"id\": 1}", "app.json:3: not valid JSON"},
-		{"app.json", "{\n\"name\": \"Z\xfcrich\"}", "app.json:2: this line is neither UTF-8"},
+		{"app.json", "{\n\"name\": \"Z\xfcrich\"}", "app.json:2: this line is not UTF-8: save the file as UTF-8"},
+		{"app.json", asUTF16("{}", binary.LittleEndian), "app.json:1: this line is not UTF-8"},
 		{"app.yaml", "name: a\nid: b\nname: c", "app.yaml:3: name is set on line 1 too"},
 		{"app.yaml", "name: a\nid: b: c\n", "app.yaml:2: not valid YAML"},
 		{"app.yaml", "autoScaling:\n\tmin: 1", "line 2 is indented with a tab"},

@@ -1,22 +1,20 @@
 package appfile
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // maxFileBytes is far more than an app needs, and stops a wrong path from filling the memory.
 const maxFileBytes = 4 << 20
 
-// readText returns a file as UTF-8 with LF line ends, however it was saved.
+// readText returns a file with LF line ends. It takes UTF-8, and UTF-16 with a byte-order mark.
 func readText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -30,30 +28,14 @@ func readText(path string) (string, error) {
 	if len(data) > maxFileBytes {
 		return "", fmt.Errorf("%s is larger than %d MB", path, maxFileBytes>>20)
 	}
-	if data, err = encodingOf(data).NewDecoder().Bytes(data); err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return "", fmt.Errorf("%s: %w; save the file as UTF-8", path, err)
 	}
-	// Some Windows tools end a file with Ctrl-Z.
-	text := strings.TrimRight(strings.TrimLeft(string(data), "\ufeff"), "\x1a")
-	text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			return "", remarkf(path, i+1, "this line is neither UTF-8 nor UTF-16: save the file as UTF-8")
+			return "", remarkf(path, i+1, "this line is not UTF-8: save the file as UTF-8")
 		}
 	}
 	return text, nil
-}
-
-// encodingOf goes by the byte-order mark, or by the zeros around the first character, which is ASCII.
-func encodingOf(data []byte) encoding.Encoding {
-	starts := func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) }
-	switch {
-	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
-	case starts("\xff\xfe"), len(data) > 1 && data[1] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case starts("\xfe\xff"), starts("\x00"):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return encoding.Nop
 }
