@@ -1,37 +1,15 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"net"
-	"net/http"
-	"os"
-	"path/filepath"
-	"slices"
-	"time"
-
 	"github.com/spf13/cobra"
 
-	"github.com/bunnysim/bunnysim/internal/api/control"
+	"github.com/bunnysim/bunnysim/internal/doctor"
 	"github.com/bunnysim/bunnysim/internal/server"
-	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
-// doctor prints a line for each thing that it checks, and under a bad one what to do.
-type doctor struct {
-	addr, dataDir string
-
-	out    io.Writer
-	faults int
-}
-
 func newDoctor() *cobra.Command {
-	var d doctor
-	var healthOnly bool
+	var options doctor.Options
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check Docker, the state file and the port, and say what to do",
@@ -40,131 +18,14 @@ func newDoctor() *cobra.Command {
 		Example: "  bunnysim doctor\n  bunnysim doctor --health   # as a container's health check",
 		Args:    atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			d.out = cmd.OutOrStdout()
-			if healthOnly {
-				d.checkHealth(cmd.Context())
-			} else {
-				d.checkDocker(cmd.Context())
-				d.checkState()
-				d.checkPort(cmd.Context())
-				d.checkNames(cmd.Context())
-			}
-			if d.faults > 0 {
-				return exitCode(1)
+			if !doctor.Run(cmd.Context(), cmd.OutOrStdout(), options) {
+				return session.Failed
 			}
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&d.addr, "addr", server.DefaultAddr, "address that the server listens on, or is to")
-	cmd.Flags().StringVar(&d.dataDir, "data-dir", defaultDataDir(), "folder of the state file")
-	cmd.Flags().BoolVar(&healthOnly, "health", false, "check only that a server answers at --addr and reaches its runtime")
+	cmd.Flags().StringVar(&options.Addr, "addr", server.DefaultAddr, "address that the server listens on, or is to")
+	cmd.Flags().StringVar(&options.DataDir, "data-dir", defaultDataDir(), "folder of the state file")
+	cmd.Flags().BoolVar(&options.HealthOnly, "health", false, "check only that a server answers at --addr and reaches its runtime")
 	return cmd
-}
-
-func (d *doctor) ok(subject, found string) { d.print("ok", subject, found, "") }
-
-func (d *doctor) warn(subject, found, advice string) { d.print("warn", subject, found, advice) }
-
-func (d *doctor) fault(subject string, err error, advice string) {
-	d.faults++
-	d.print("FAULT", subject, err.Error(), advice)
-}
-
-func (d *doctor) print(grade, subject, found, advice string) {
-	fmt.Fprintf(d.out, "%-6s%-11s%s\n", grade, subject, found)
-	if advice != "" {
-		fmt.Fprintf(d.out, "%17s%s\n", "", advice)
-	}
-}
-
-func (d *doctor) checkState() {
-	path := filepath.Join(d.dataDir, state.FileName)
-	switch instance, err := state.Check(path); {
-	case d.dataDir == "":
-		d.fault("state", errors.New("there is no home folder to keep it in"), "Set --data-dir.")
-	case err == nil:
-		d.checkWritable(fmt.Sprintf("%s is sound, and is instance %s", path, instance))
-	case errors.Is(err, fs.ErrNotExist):
-		d.checkWritable(path + " will be made at the first start")
-	case errors.Is(err, state.ErrLocked):
-		d.checkWritable(path + " is in use by a running bunnysim")
-	default:
-		d.fault("state", err, "")
-	}
-}
-
-// checkWritable tries the data folder, or the nearest one above it that exists.
-func (d *doctor) checkWritable(found string) {
-	dir := d.dataDir
-	file, err := os.CreateTemp(dir, "doctor-")
-	for errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
-		dir = filepath.Dir(dir)
-		file, err = os.CreateTemp(dir, "doctor-")
-	}
-	if err == nil {
-		_, err = file.Write(make([]byte, 64<<10))
-		err = errors.Join(err, file.Close(), os.Remove(file.Name()))
-	}
-	if err != nil {
-		d.fault("state", err, "Make room in "+dir+" and let this user write there, or choose another --data-dir.")
-		return
-	}
-	d.ok("state", found)
-}
-
-func (d *doctor) checkPort(ctx context.Context) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", d.addr)
-	if err == nil {
-		listener.Close()
-		d.ok("port", d.addr+" is free")
-	} else if _, malformed := errors.AsType[*net.AddrError](err); malformed {
-		d.fault("port", err, "Give --addr a host and a port, such as "+server.DefaultAddr+".")
-	} else if _, silent := d.health(ctx); silent == nil {
-		d.checkHealth(ctx)
-	} else {
-		d.fault("port", err, "Stop what listens there, or choose another --addr.")
-	}
-}
-
-func (d *doctor) checkHealth(ctx context.Context) {
-	switch health, err := d.health(ctx); {
-	case err != nil:
-		d.fault("server", err, "Start it with `bunnysim serve`, or name its --addr.")
-	case !health.Reachable:
-		d.fault("server", errors.New(health.Problem), "The bunnysim at "+d.addr+" serves, but its pods wait until it reaches Docker.")
-	default:
-		d.ok("server", fmt.Sprintf("bunnysim answers at %s, and reaches its runtime, %s", d.addr, health.Runtime))
-	}
-}
-
-func (d *doctor) health(ctx context.Context) (health control.Health, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+d.addr+"/_sim/health", nil)
-	if err != nil {
-		return health, err
-	}
-	// To dial 0.0.0.0 reaches this machine, but the server does not go by that name.
-	request.Host = "localhost"
-	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
-	if err != nil {
-		return health, err
-	}
-	defer response.Body.Close()
-	if json.NewDecoder(response.Body).Decode(&health) != nil || health.Runtime == "" {
-		return health, fmt.Errorf("what answers at %s is not bunnysim", d.addr)
-	}
-	return health, nil
-}
-
-func (d *doctor) checkNames(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	addresses, _ := net.DefaultResolver.LookupIP(ctx, "ip", "mc-0123456789.localhost")
-	if slices.ContainsFunc(addresses, net.IP.IsLoopback) {
-		d.ok("names", "*.localhost resolves to this machine")
-		return
-	}
-	d.warn("names", "this system's resolver does not know *.localhost",
-		"Chrome, Firefox and curl do not ask it. Have other clients call 127.0.0.1 with the endpoint's name as the Host header.")
 }

@@ -2,22 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bunnysim/bunnysim/internal/api/azure"
-	"github.com/bunnysim/bunnysim/internal/api/bunny/mc"
 	"github.com/bunnysim/bunnysim/internal/api/control"
-	"github.com/bunnysim/bunnysim/internal/api/gamelift"
-	"github.com/bunnysim/bunnysim/internal/client"
-	"github.com/bunnysim/bunnysim/internal/workload"
+	"github.com/bunnysim/bunnysim/internal/deploy"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
-
-// downTimeout is well over the longest grace period that an app can ask for.
-const downTimeout = 10 * time.Minute
 
 func newDown() *cobra.Command {
 	cmd := &cobra.Command{
@@ -28,66 +19,7 @@ func newDown() *cobra.Command {
 		Args:       atMost(1),
 	}
 	keep := cmd.Flags().Bool("keep", false, "undeploy the app, and keep it and its volumes")
-	return withSession(cmd, func(ctx context.Context, s session, args []string) error {
-		app, err := s.app(ctx, args)
-		switch {
-		case err != nil:
-			return err
-		case app.Kind != mc.Kind:
-			return fmt.Errorf("down deletes only Magic Containers apps, and %s belongs to the %s API: delete it %s", app.Name, app.Kind, howToDelete(app))
-		case *keep:
-			return s.undeploy(ctx, app)
-		}
-		s.progress.Step("Deleting %s", app.Name)
-		if err := s.sim.DeleteApp(ctx, app.ID); err != nil {
-			return err
-		}
-		if _, err := s.sim.Wait(ctx, app.ID, control.Gone, downTimeout); err != nil {
-			return err
-		}
-		s.progress.Done("%s is gone", app.Name)
-		return nil
+	return withApp(cmd, func(ctx context.Context, s session.Session, app control.App) error {
+		return deploy.Deployer{Session: s}.Down(ctx, app, *keep)
 	})
-}
-
-func (s session) undeploy(ctx context.Context, app control.App) error {
-	s.progress.Step("Stopping %s", app.Name)
-	if err := s.sim.Undeploy(ctx, app.ID); err != nil {
-		return err
-	}
-	watch, err := s.sim.Watch(ctx, app.ID)
-	if err != nil {
-		return err
-	}
-	defer watch.Close()
-	if err := untilStopped(watch); err != nil {
-		return err
-	}
-	s.progress.Done("%s is stopped, and its volumes are kept", app.Name)
-	return nil
-}
-
-// untilStopped goes by the pods: an app is inactive as soon as they are told to stop.
-func untilStopped(watch *client.Stream[control.List[control.App]]) error {
-	for {
-		switch state, err := watch.Next(); {
-		case err != nil:
-			return err
-		case len(state.Items) == 0 || state.Items[0].Phase != workload.Inactive:
-			return errors.New("the app was deleted or deployed again meanwhile")
-		case len(state.Items[0].Status.Pods) == 0:
-			return nil
-		}
-	}
-}
-
-func howToDelete(app control.App) string {
-	const tools = "with the tool that made it, such as `terraform destroy`"
-	switch app.Kind {
-	case gamelift.Kind:
-		return tools + ", or with the API's DeleteContainerFleet"
-	case azure.Kind:
-		return tools + ", or with a DELETE of its resource ID"
-	}
-	return tools
 }

@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bunnysim/bunnysim/internal/telemetry"
+	"github.com/bunnysim/bunnysim/internal/inspect"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 func newEvents() *cobra.Command {
@@ -16,24 +17,14 @@ func newEvents() *cobra.Command {
 		Args:    atMost(1),
 	}
 	o := feedFlags(cmd, "events")
-	return withSession(cmd, func(ctx context.Context, s session, args []string) error {
-		show := s.out.NamedEvent
-		if len(args) > 0 {
-			app, err := s.app(ctx, args)
-			if err != nil {
-				return err
-			}
-			if err := o.narrow(app); err != nil {
-				return err
-			}
-			show = s.out.Event
+	return withSession(cmd, func(ctx context.Context, s session.Session, args []string) error {
+		if len(args) == 0 {
+			return inspect.Events(ctx, s, nil, *o)
 		}
-		return feed[telemetry.Event]{
-			stored: s.sim.Events,
-			follow: s.sim.FollowEvents,
-			origin: func(e telemetry.Event) (string, uint64) { return e.Pod, e.Seq },
-			show:   show,
-			none:   "No events.",
-		}.print(ctx, s, *o)
+		app, err := s.App(ctx, args)
+		if err != nil {
+			return err
+		}
+		return inspect.Events(ctx, s, &app, *o)
 	})
 }

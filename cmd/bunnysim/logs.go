@@ -2,13 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bunnysim/bunnysim/internal/api/control"
 	"github.com/bunnysim/bunnysim/internal/display"
-	"github.com/bunnysim/bunnysim/internal/telemetry"
+	"github.com/bunnysim/bunnysim/internal/inspect"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 func newLogs() *cobra.Command {
@@ -25,26 +25,19 @@ func newLogs() *cobra.Command {
 	cmd.Flags().BoolVarP(&o.Previous, "previous", "p", false, "only each container's last run that ended")
 	cmd.Flags().BoolVarP(&format.Timestamps, "timestamps", "t", false, "show when each line was written")
 	cmd.Flags().BoolVar(&format.Bare, "no-prefix", false, "leave out the region, pod and container")
-	return withSession(cmd, func(ctx context.Context, s session, args []string) error {
-		if o.Previous && o.follow {
-			return errors.New("--previous cannot go with --follow: a run that has ended writes no more")
-		}
-		app, err := s.app(ctx, args)
-		if err != nil {
-			return err
-		}
-		if err := o.narrow(app); err != nil {
-			return err
-		}
-		for _, name := range containerNames(app) {
-			format.ContainerWidth = max(format.ContainerWidth, utf8.RuneCountInString(name))
-		}
-		return feed[telemetry.Line]{
-			stored: s.sim.Logs,
-			follow: s.sim.FollowLogs,
-			origin: func(line telemetry.Line) (string, uint64) { return line.Pod, line.Seq },
-			show:   func(line telemetry.Line) { s.out.Log(line, format) },
-			none:   "No log lines.",
-		}.print(ctx, s, *o)
+	return withApp(cmd, func(ctx context.Context, s session.Session, app control.App) error {
+		return inspect.Logs(ctx, s, app, *o, format)
 	})
+}
+
+func feedFlags(cmd *cobra.Command, items string) *inspect.FeedOptions {
+	o, flags := &inspect.FeedOptions{}, cmd.Flags()
+	flags.BoolVarP(&o.Follow, "follow", "f", false, "go on with new "+items+" until interrupted")
+	flags.IntVarP(&o.Tail, "tail", "n", -1, "start with only the last so many "+items)
+	flags.Lookup("tail").DefValue = "all"
+	flags.StringVar(&o.Pod, "pod", "", "only this pod's, by the start of its ID")
+	flags.StringVarP(&o.Container, "container", "c", "", "only this container's")
+	flags.StringVar(&o.Region, "region", "", "only this region's")
+	flags.BoolVar(&o.JSON, "json", false, "print a JSON object a line")
+	return o
 }

@@ -4,7 +4,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
 	"os/signal"
@@ -12,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/display"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 func main() {
@@ -21,7 +22,7 @@ func main() {
 	err := newRoot().ExecuteContext(ctx)
 	stop()
 
-	if code, ok := errors.AsType[exitCode](err); ok {
+	if code, ok := errors.AsType[session.ExitCode](err); ok {
 		os.Exit(int(code))
 	}
 	if err != nil {
@@ -33,14 +34,9 @@ func main() {
 // report prints an error, which may join several.
 func report(err error) {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		screenOf(os.Stderr).Say("bunnysim: %s", line)
+		display.On(os.Stderr).Say("bunnysim: %s", line)
 	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusUnauthorized {
-		screenOf(os.Stderr).Say("bunnysim: give the server's key with --access-key, or in BUNNYSIM_ACCESS_KEY")
+		display.On(os.Stderr).Say("bunnysim: give the server's key with --access-key, or in BUNNYSIM_ACCESS_KEY")
 	}
 }
-
-// exitCode ends a command that has said all there is to say.
-type exitCode int
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }

@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bunnysim/bunnysim/internal/workload"
+	"github.com/bunnysim/bunnysim/internal/inspect"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 func newPs() *cobra.Command {
@@ -18,34 +19,14 @@ func newPs() *cobra.Command {
 		Args:       atMost(1),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON array")
-	return withSession(cmd, func(ctx context.Context, s session, args []string) error {
-		if len(args) > 0 {
-			return s.listPods(ctx, args, *asJSON)
+	return withSession(cmd, func(ctx context.Context, s session.Session, args []string) error {
+		if len(args) == 0 {
+			return inspect.Apps(ctx, s, *asJSON)
 		}
-		switch apps, err := s.sim.Apps(ctx); {
-		case err != nil:
+		app, err := s.App(ctx, args)
+		if err != nil {
 			return err
-		case *asJSON:
-			return s.out.JSON(apps, true)
-		case len(apps) == 0:
-			s.progress.Say("No apps yet. `bunnysim up` creates one from an app file.")
-		default:
-			s.out.Apps(apps)
 		}
-		return nil
+		return inspect.Pods(s, app, *asJSON)
 	})
-}
-
-func (s session) listPods(ctx context.Context, args []string, asJSON bool) error {
-	switch app, err := s.app(ctx, args); {
-	case err != nil:
-		return err
-	case asJSON:
-		return s.out.JSON(append([]workload.PodStatus{}, app.Status.Pods...), true)
-	case len(app.Status.Pods) == 0:
-		s.progress.Say("%s is %s, and has no pods.", app.Name, app.Phase)
-	default:
-		s.out.Pods(app.Status.Pods)
-	}
-	return nil
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
+
+	"github.com/bunnysim/bunnysim/internal/api/control"
+	"github.com/bunnysim/bunnysim/internal/deploy"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 func newRedeploy() *cobra.Command {
@@ -18,23 +21,9 @@ func newRedeploy() *cobra.Command {
 		Example: "  docker build -t acme/api:dev . && bunnysim redeploy api",
 		Args:    atMost(1),
 	}
-	wait := waitFlags(cmd)
-	return withSession(cmd, func(ctx context.Context, s session, args []string) error {
-		app, err := s.app(ctx, args)
-		if err != nil {
-			return err
-		}
-		if app.Spec.Stopped {
-			return fmt.Errorf("%s is stopped, so it has no pods to replace: deploy it first", app.Name)
-		}
-		since, err := s.lastEvent(ctx, app.ID)
-		if err != nil {
-			return err
-		}
-		s.progress.Step("Redeploying %s", app.Name)
-		if err := s.sim.Redeploy(ctx, app.ID); err != nil {
-			return err
-		}
-		return s.await(ctx, app.ID, since, *wait)
+	var options deploy.Options
+	rolloutFlags(cmd.Flags(), &options)
+	return withApp(cmd, func(ctx context.Context, s session.Session, app control.App) error {
+		return deploy.Deployer{Session: s, Options: options}.Redeploy(ctx, app)
 	})
 }

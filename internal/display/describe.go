@@ -17,7 +17,7 @@ const stripLength = 20
 // Describe shows an app in full: what is wanted, what runs, and what happened lately.
 func (s *Screen) Describe(app control.App, events []telemetry.Event) {
 	s.line(span{bold, app.Name}, span{plain, " is "}, phase(app.Phase),
-		span{plain, fmt.Sprintf(", with %d of %s ready", app.Ready, count(app.Desired, "pod"))},
+		span{plain, fmt.Sprintf(", with %d of %s ready", app.Ready, Count(app.Desired, "pod"))},
 		span{faint, fmt.Sprintf("  (%s, %s)", app.ID, app.Kind)})
 	if app.Message != "" {
 		s.prose(span{phase(app.Phase).style, app.Message})
@@ -58,7 +58,7 @@ func (s *Screen) section(title string) {
 }
 
 func (s *Screen) revision(revision workload.Revision, volumes []workload.Volume) {
-	scale := count(revision.Scale.Max, "pod")
+	scale := Count(revision.Scale.Max, "pod")
 	if revision.Scale.Min != revision.Scale.Max {
 		scale = fmt.Sprintf("%d to %s", revision.Scale.Min, scale)
 	}
@@ -134,7 +134,7 @@ func (s *Screen) pod(pod workload.PodStatus, withRevision bool) {
 		if c.Phase == workload.ContainerReady {
 			state.style = green
 		}
-		facts := count(c.Restarts, "restart")
+		facts := Count(c.Restarts, "restart")
 		if c.Running && c.Usage.MemoryBytes > 0 {
 			facts += fmt.Sprintf("  %.1f%% CPU  %s", 100*c.Usage.CPUs, size(c.Usage.MemoryBytes))
 		}

@@ -73,7 +73,8 @@ func size(bytes int64) string {
 	return fmt.Sprintf("%.1f MB", float64(bytes)/(1<<20))
 }
 
-func count(n int, noun string) string {
+// Count returns a number with its noun, in the plural unless it is 1.
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

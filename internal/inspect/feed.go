@@ -1,4 +1,4 @@
-package main
+package inspect
 
 import (
 	"context"
@@ -7,34 +7,63 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/spf13/cobra"
+	"unicode/utf8"
 
 	"github.com/bunnysim/bunnysim/internal/api/control"
 	"github.com/bunnysim/bunnysim/internal/client"
+	"github.com/bunnysim/bunnysim/internal/display"
+	"github.com/bunnysim/bunnysim/internal/session"
+	"github.com/bunnysim/bunnysim/internal/telemetry"
 )
 
-// feedOptions select from logs or events.
-type feedOptions struct {
+// FeedOptions select from logs or events.
+type FeedOptions struct {
 	client.Filter
-	tail         int
-	follow, json bool
+	// Tail keeps only the last so many stored items. A negative number keeps all.
+	Tail         int
+	Follow, JSON bool
 }
 
-func feedFlags(cmd *cobra.Command, items string) *feedOptions {
-	o, flags := &feedOptions{}, cmd.Flags()
-	flags.BoolVarP(&o.follow, "follow", "f", false, "go on with new "+items+" until interrupted")
-	flags.IntVarP(&o.tail, "tail", "n", -1, "start with only the last so many "+items)
-	flags.Lookup("tail").DefValue = "all"
-	flags.StringVar(&o.Pod, "pod", "", "only this pod's, by the start of its ID")
-	flags.StringVarP(&o.Container, "container", "c", "", "only this container's")
-	flags.StringVar(&o.Region, "region", "", "only this region's")
-	flags.BoolVar(&o.json, "json", false, "print a JSON object a line")
-	return o
+// Logs prints what an app's containers wrote.
+func Logs(ctx context.Context, s session.Session, app control.App, o FeedOptions, format display.LogFormat) error {
+	if o.Previous && o.Follow {
+		return errors.New("--previous cannot go with --follow: a run that has ended writes no more")
+	}
+	if err := o.narrow(app); err != nil {
+		return err
+	}
+	for _, name := range containerNames(app) {
+		format.ContainerWidth = max(format.ContainerWidth, utf8.RuneCountInString(name))
+	}
+	return feed[telemetry.Line]{
+		stored: s.Sim.Logs,
+		follow: s.Sim.FollowLogs,
+		origin: func(line telemetry.Line) (string, uint64) { return line.Pod, line.Seq },
+		show:   func(line telemetry.Line) { s.Out.Log(line, format) },
+		none:   "No log lines.",
+	}.print(ctx, s, o)
+}
+
+// Events prints what happened to an app or, if that is nil, to all.
+func Events(ctx context.Context, s session.Session, app *control.App, o FeedOptions) error {
+	show := s.Out.NamedEvent
+	if app != nil {
+		if err := o.narrow(*app); err != nil {
+			return err
+		}
+		show = s.Out.Event
+	}
+	return feed[telemetry.Event]{
+		stored: s.Sim.Events,
+		follow: s.Sim.FollowEvents,
+		origin: func(e telemetry.Event) (string, uint64) { return e.Pod, e.Seq },
+		show:   show,
+		none:   "No events.",
+	}.print(ctx, s, o)
 }
 
 // narrow keeps to one app, and refuses a container that it does not have.
-func (o *feedOptions) narrow(app control.App) error {
+func (o *FeedOptions) narrow(app control.App) error {
 	o.App = app.ID
 	if names := containerNames(app); o.Container != "" && !slices.Contains(names, o.Container) {
 		return fmt.Errorf("%s has no container %q; it has %s", app.Name, o.Container, strings.Join(names, ", "))
@@ -69,7 +98,7 @@ type feed[T any] struct {
 }
 
 // print picks pods by prefix itself, which also finds those that are gone.
-func (f feed[T]) print(ctx context.Context, s session, o feedOptions) error {
+func (f feed[T]) print(ctx context.Context, s session.Session, o FeedOptions) error {
 	filter := o.Filter
 	filter.Pod = ""
 	unwanted := func(item T) bool {
@@ -77,8 +106,8 @@ func (f feed[T]) print(ctx context.Context, s session, o feedOptions) error {
 		return !strings.HasPrefix(pod, o.Pod)
 	}
 	show := func(item T) error {
-		if o.json {
-			return s.out.JSON(item, false)
+		if o.JSON {
+			return s.Out.JSON(item, false)
 		}
 		f.show(item)
 		return nil
@@ -90,18 +119,18 @@ func (f feed[T]) print(ctx context.Context, s session, o feedOptions) error {
 	if len(items) > 0 {
 		_, filter.After = f.origin(items[len(items)-1])
 	}
-	if items = slices.DeleteFunc(items, unwanted); len(items) == 0 && !o.follow && !o.json {
-		s.progress.Say("%s", f.none)
+	if items = slices.DeleteFunc(items, unwanted); len(items) == 0 && !o.Follow && !o.JSON {
+		s.Progress.Say("%s", f.none)
 	}
-	if o.tail >= 0 {
-		items = items[max(len(items)-o.tail, 0):]
+	if o.Tail >= 0 {
+		items = items[max(len(items)-o.Tail, 0):]
 	}
 	for _, item := range items {
 		if err := show(item); err != nil {
 			return err
 		}
 	}
-	if !o.follow {
+	if !o.Follow {
 		return nil
 	}
 	stream, err := f.follow(ctx, filter)
@@ -118,18 +147,18 @@ func (f feed[T]) print(ctx context.Context, s session, o feedOptions) error {
 }
 
 // each reads a stream until its app is deleted, or the user has seen enough.
-func each[T any](stream *client.Stream[T], s session, show func(T) error) error {
+func each[T any](stream *client.Stream[T], s session.Session, show func(T) error) error {
 	for gaps := 0; ; gaps = stream.Gaps {
 		item, err := stream.Next()
 		if stream.Gaps > gaps {
-			s.progress.Note("Some are missing here: they came faster than they were read.")
+			s.Progress.Note("Some are missing here: they came faster than they were read.")
 		}
 		if err == nil {
 			err = show(item)
 		}
 		switch {
 		case errors.Is(err, io.EOF):
-			s.progress.Say("The app was deleted.")
+			s.Progress.Say("The app was deleted.")
 			return nil
 		case errors.Is(err, context.Canceled):
 			return nil

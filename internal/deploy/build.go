@@ -1,4 +1,4 @@
-package main
+package deploy
 
 import (
 	"context"
@@ -17,9 +17,9 @@ import (
 // dockerStopWait is how long an interrupted docker's children may keep its output open.
 const dockerStopWait = 5 * time.Second
 
-// buildImages builds the file's Dockerfiles, and puts the tags into its request.
-func (s session) buildImages(ctx context.Context, file *appfile.File) error {
-	info, err := s.sim.Info(ctx)
+// Build builds the file's Dockerfiles, and puts the tags into its request.
+func (d Deployer) Build(ctx context.Context, file *appfile.File) error {
+	info, err := d.Sim.Info(ctx)
 	if err != nil {
 		return err
 	}
@@ -27,11 +27,11 @@ func (s session) buildImages(ctx context.Context, file *appfile.File) error {
 		switch c := &file.App.Containers[i]; {
 		case source.Dockerfile == "":
 		case info.Simulated:
-			s.progress.Note("The server only simulates containers, so %s is not built.", source.Dockerfile)
+			d.Progress.Note("The server only simulates containers, so %s is not built.", source.Dockerfile)
 			c.ImageTag = "simulated"
 		default:
-			s.progress.Step("Building %s from %s", c.Name, source.Dockerfile)
-			if c.ImageTag, err = s.build(ctx, c.ImageNamespace+"/"+c.ImageName, source); err != nil {
+			d.Progress.Step("Building %s from %s", c.Name, source.Dockerfile)
+			if c.ImageTag, err = d.buildImage(ctx, c.ImageNamespace+"/"+c.ImageName, source); err != nil {
 				return fmt.Errorf("build %s: %w", source.Dockerfile, err)
 			}
 		}
@@ -39,8 +39,8 @@ func (s session) buildImages(ctx context.Context, file *appfile.File) error {
 	return nil
 }
 
-// build tags an image with the start of its ID, so that a rollout follows exactly when the image has changed.
-func (s session) build(ctx context.Context, repository string, source appfile.Source) (tag string, err error) {
+// buildImage tags an image with the start of its ID, so that a rollout follows exactly when the image has changed.
+func (d Deployer) buildImage(ctx context.Context, repository string, source appfile.Source) (tag string, err error) {
 	scratch, err := os.MkdirTemp("", "bunnysim-build-")
 	if err != nil {
 		return "", err
@@ -52,7 +52,7 @@ func (s session) build(ctx context.Context, repository string, source appfile.So
 		return "", err
 	}
 	idFile := filepath.Join(scratch, "id")
-	if err := s.docker(ctx, "build", "--force-rm", "--iidfile", idFile, "--tag", repository, "--file", source.Dockerfile, folder); err != nil {
+	if err := d.docker(ctx, "build", "--force-rm", "--iidfile", idFile, "--tag", repository, "--file", source.Dockerfile, folder); err != nil {
 		return "", err
 	}
 	written, err := os.ReadFile(idFile)
@@ -61,14 +61,14 @@ func (s session) build(ctx context.Context, repository string, source appfile.So
 	}
 	id := strings.TrimSpace(string(written))
 	tag = fmt.Sprintf("%.12s", strings.TrimPrefix(id, "sha256:"))
-	return tag, s.docker(ctx, "tag", id, repository+":"+tag)
+	return tag, d.docker(ctx, "tag", id, repository+":"+tag)
 }
 
 // docker runs the user's own CLI, which knows their context, builder and logins.
-func (s session) docker(ctx context.Context, args ...string) error {
+func (d Deployer) docker(ctx context.Context, args ...string) error {
 	output, sink := io.Pipe()
 	var relaying sync.WaitGroup
-	relaying.Go(func() { s.progress.Relay(output) })
+	relaying.Go(func() { d.Progress.Relay(output) })
 	defer relaying.Wait()
 	defer sink.Close()
 

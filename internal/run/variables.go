@@ -1,13 +1,16 @@
-package main
+package run
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api/azure"
 	"github.com/bunnysim/bunnysim/internal/api/gamelift"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 // destination is what the variables lead a client to. A variable whose part is empty is left alone.
@@ -38,7 +41,7 @@ func (d destination) variables(inherited []string) []variable {
 	}{
 		{true, d.url, []string{"BUNNYSIM_URL", "BUNNYNET_API_URL", "BUNNYNET_STREAM_API_URL"}},
 		// A later `serve` would take the default for its only key, so that is set only in place of another.
-		{d.key != defaultKey || inheritedValue(inherited, "BUNNYSIM_ACCESS_KEY") != "", d.key, []string{"BUNNYSIM_ACCESS_KEY"}},
+		{d.key != session.DefaultKey || inheritedValue(inherited, "BUNNYSIM_ACCESS_KEY") != "", d.key, []string{"BUNNYSIM_ACCESS_KEY"}},
 		{true, d.key, keyNames(inherited)},
 
 		// Without a server, an address that leads nowhere still keeps azurerm from the real service.
@@ -143,4 +146,19 @@ func keyNames(inherited []string) []string {
 		}
 	}
 	return names
+}
+
+// locate asks the server for its TLS port and CA. Even with an error, the destination leads to no real service.
+func locate(ctx context.Context, c session.Connection) (to destination, serverCA []byte, err error) {
+	to = destination{url: c.URL, key: c.Key()}
+	sim, err := c.Connect(ctx)
+	if err != nil {
+		return to, nil, err
+	}
+	if serverCA, err = sim.CA(ctx); err != nil {
+		return to, nil, fmt.Errorf("get the server's CA: %w", err)
+	}
+	info, err := sim.Info(ctx)
+	to.tls = info.TLSAddr
+	return to, serverCA, err
 }

@@ -1,4 +1,4 @@
-package main
+package run
 
 import (
 	"context"
@@ -6,14 +6,17 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/client"
 )
 
+const lastReadTimeout = 10 * time.Second
+
 // watchRefusals prints what a server in another process refuses our account, from now until finish.
-func (r *run) watchRefusals(ctx context.Context) (finish func() error, err error) {
-	sim, err := r.conn.connect(ctx)
+func (r *runner) watchRefusals(ctx context.Context) (finish func() error, err error) {
+	sim, err := r.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +51,7 @@ func (r *run) watchRefusals(ctx context.Context) (finish func() error, err error
 	return func() error {
 		stop()
 		follower.Wait()
-		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		ctx, cancel := context.WithTimeout(ctx, lastReadTimeout)
 		defer cancel()
 		rest, err := sim.Requests(ctx, unseen)
 		if err != nil {

@@ -1,6 +1,7 @@
-package main
+package run
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,22 +12,22 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 // The exit codes that shells give.
 const (
-	cannotExecute exitCode = 126
-	notFound      exitCode = 127
-	bySignal      exitCode = 128
+	cannotExecute session.ExitCode = 126
+	notFound      session.ExitCode = 127
+	bySignal      session.ExitCode = 128
 )
 
 // runChild runs a command to its end, and returns its exit code unless that is
 // zero. The command stays in our process group, so that it can use the terminal
 // and the shell's job control covers both of us.
-func runChild(cmd *cobra.Command, args []string, variables []variable) error {
+func runChild(interrupt context.Context, args []string, variables []variable) error {
 	child := exec.Command(args[0], args[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	child.Env = os.Environ()
 	for _, v := range variables {
 		if v.unset {
@@ -39,11 +40,11 @@ func runChild(cmd *cobra.Command, args []string, variables []variable) error {
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, passedSignals()...)
 	defer signal.Stop(signals)
-	if err := cmd.Context().Err(); err != nil {
-		return bySignal + exitCode(syscall.SIGINT)
+	if err := interrupt.Err(); err != nil {
+		return bySignal + session.ExitCode(syscall.SIGINT)
 	}
 	if err := child.Start(); err != nil {
-		fmt.Fprintln(cmd.ErrOrStderr(), "bunnysim:", err)
+		fmt.Fprintln(os.Stderr, "bunnysim:", err)
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			return notFound
 		}
@@ -70,7 +71,7 @@ func asExitCode(err error) error {
 		return err
 	}
 	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return bySignal + exitCode(status.Signal())
+		return bySignal + session.ExitCode(status.Signal())
 	}
-	return exitCode(exit.ExitCode())
+	return session.ExitCode(exit.ExitCode())
 }

@@ -1,0 +1,92 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/bunnysim/bunnysim/internal/display"
+	"github.com/bunnysim/bunnysim/internal/session"
+)
+
+// ShellOptions are the flags of `bunnysim env`.
+type ShellOptions struct {
+	session.Connection
+	Shell string
+	// DataDir keeps the bundle of trusted roots.
+	DataDir string
+}
+
+// PrintVariables writes the commands that point a shell's clients at a server.
+//
+// A server that does not answer is only passed to warn: an `eval` of nothing
+// would succeed, and leave the shell's clients pointed at the real service.
+func PrintVariables(ctx context.Context, out io.Writer, o ShellOptions, warn func(error)) error {
+	assign, err := assignment(o.Shell)
+	if err := cmp.Or(err, o.Check()); err != nil {
+		return err
+	}
+	to, serverCA, err := locate(ctx, o.Connection)
+	if err == nil {
+		err = to.trustInShell(o.DataDir, serverCA)
+	}
+	if err != nil {
+		warn(err)
+	}
+	for _, v := range to.variables(os.Environ()) {
+		fmt.Fprintln(out, assign(v))
+	}
+	if display.IsTerminal(out) {
+		fmt.Fprintln(out, "# These set no proxy. For a program with api.bunny.net written in, use `bunnysim run`.")
+	}
+	return nil
+}
+
+// UsersShell guesses the syntax that PrintVariables should use.
+func UsersShell() string {
+	switch shell := os.Getenv("SHELL"); {
+	case filepath.Base(shell) == "fish":
+		return "fish"
+	case filepath.Base(shell) == "pwsh", shell == "" && runtime.GOOS == "windows":
+		return "powershell"
+	default:
+		return "sh"
+	}
+}
+
+// powerShellQuote matches all that ends a single-quoted string there, typographic quotes included.
+var powerShellQuote = regexp.MustCompile("['\u2018-\u201b]")
+
+// assignment returns how a shell exports a variable, whatever its value holds, or removes it.
+func assignment(shell string) (func(variable) string, error) {
+	switch shell {
+	case "sh", "bash", "zsh":
+		return func(v variable) string {
+			if v.unset {
+				return "unset " + v.name
+			}
+			return fmt.Sprintf("export %s='%s'", v.name, strings.ReplaceAll(v.value, "'", `'\''`))
+		}, nil
+	case "fish":
+		return func(v variable) string {
+			if v.unset {
+				return "set -e " + v.name + ";"
+			}
+			return fmt.Sprintf("set -gx %s '%s';", v.name, strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(v.value))
+		}, nil
+	case "powershell", "pwsh":
+		return func(v variable) string {
+			if v.unset {
+				return "$env:" + v.name + " = $null"
+			}
+			return fmt.Sprintf("$env:%s = '%s'", v.name, powerShellQuote.ReplaceAllString(v.value, "$0$0"))
+		}, nil
+	}
+	return nil, fmt.Errorf("--shell must be one of sh, fish, powershell, not %q", shell)
+}
