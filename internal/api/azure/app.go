@@ -23,11 +23,11 @@ type appProperties struct {
 	Profile              string        `json:"workloadProfileName,omitzero"`
 	Configuration        configuration `json:"configuration"`
 	Template             template      `json:"template"`
-	appFacts
+	readOnlyProperties
 }
 
-// appFacts are set by the server. Clients send back what they read, and it is ignored.
-type appFacts struct {
+// readOnlyProperties are set by the server. Clients send back what they read, and it is ignored.
+type readOnlyProperties struct {
 	ProvisioningState   string   `json:"provisioningState,omitzero"`
 	RunningStatus       string   `json:"runningStatus,omitzero"`
 	LatestRevision      string   `json:"latestRevisionName"`

@@ -19,7 +19,7 @@ func (s service) listApps(c echo.Context) error {
 	}
 	var bodies []appBody
 	for _, a := range all {
-		bodies = append(bodies, s.observe(c, a).body(c))
+		bodies = append(bodies, s.withStatus(c, a).body(c))
 	}
 	return answerList(c, bodies)
 }
@@ -31,7 +31,7 @@ func (s service) answerApp(c echo.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, s.observe(c, a).body(c))
+	return c.JSON(http.StatusOK, s.withStatus(c, a).body(c))
 }
 
 // appWrite is what a PUT or PATCH did.
@@ -41,8 +41,8 @@ type appWrite struct {
 	created   bool
 	// retry is set if the request leaves a revision that has failed as the latest.
 	retry bool
-	// told and remarks are those of before and after.
-	told, remarks []string
+	// given and remarks are those of before and after.
+	given, warnings []string
 }
 
 func (s service) writeApp(c echo.Context) error {
@@ -59,34 +59,34 @@ func (s service) writeApp(c echo.Context) error {
 		return err
 	}
 	key := w.app.key(api.Account(c))
-	s.tell(key, w.told, w.remarks)
+	s.warn(key, w.given, w.warnings)
 	if w.retry {
 		if err := s.Engine.RestartRevision(key, w.operation.Revision); err != nil {
 			return err
 		}
 	}
-	w.operation.announce(c, w.app.Body.resource)
+	w.operation.setPollHeaders(c, w.app.Body.resource)
 	switch {
 	case c.Request().Method == http.MethodPatch:
-		return w.operation.accept(c, regionOf(w.app.Body.Location))
+		return w.operation.answerAccepted(c, regionOf(w.app.Body.Location))
 	case w.created:
-		return c.JSON(http.StatusCreated, s.observe(c, w.app).body(c))
+		return c.JSON(http.StatusCreated, s.withStatus(c, w.app).body(c))
 	}
-	return c.JSON(http.StatusOK, s.observe(c, w.app).body(c))
+	return c.JSON(http.StatusOK, s.withStatus(c, w.app).body(c))
 }
 
 func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite, err error) {
 	a, err := findForWrite(tx, c, apps, resourceID(c, appType))
 	if w.created = !a.Body.exists(); err == nil && w.created {
 		a.Workload = newWorkloadID()
-		a.Body.resource, err = begin(tx, c, appType)
+		a.Body.resource, err = newResource(tx, c, appType)
 	}
 	if err != nil {
 		return w, err
 	}
-	seen, failedRevision := s.observe(c, a), ""
+	seen, failedRevision := s.withStatus(c, a), ""
 	if a = seen.app; !w.created {
-		w.told = a.remarks()
+		w.given = a.warnings()
 		if state, _ := seen.provisioning(a.latest().Name); state == failed {
 			failedRevision = a.latest().Name
 		}
@@ -99,11 +99,11 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 	if err != nil {
 		return w, err
 	}
-	e, inside, err := environmentFor(tx, sent, a, report)
+	e, members, err := environmentFor(tx, sent, a, report)
 	if err != nil {
 		return w, err
 	}
-	shared := inside.checkPorts(app{Body: sent, Workload: a.Workload}, report)
+	shared := members.checkPorts(app{Body: sent, Workload: a.Workload}, report)
 	sent.Identity.assign(a.Workload, tenantOf(c))
 	if err := a.update(sent, e, report); err != nil {
 		return w, err
@@ -118,7 +118,7 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 	if w.created {
 		err = errors.Join(err, reacquaint(tx, e.Body.ID))
 	}
-	w.app, w.remarks = a, slices.Concat(a.remarks(), shared, unknownKeys(report))
+	w.app, w.warnings = a, slices.Concat(a.warnings(), shared, unknownKeys(report))
 	return w, err
 }
 
@@ -133,13 +133,13 @@ func environmentFor(tx *state.Tx, sent appBody, a app, report *api.Report) (envi
 	if err != nil {
 		return e, nil, err
 	}
-	inside, err := appsIn(tx, e.Body.ID)
-	for _, other := range inside {
+	members, err := appsIn(tx, e.Body.ID)
+	for _, other := range members {
 		if other.Body.Name == a.Body.Name && other.Workload != a.Workload {
 			err = refuse(http.StatusConflict, "ContainerAppNameConflictInCluster", "The environment already has an app of this name: %s.", other.Body.ID)
 		}
 	}
-	return e, inside, err
+	return e, members, err
 }
 
 // changeApp saves an app, settled, after a change that leaves its body alone.
@@ -153,7 +153,7 @@ func (s service) changeApp(c echo.Context, id string, change func(*app, environm
 		if err != nil {
 			return err
 		}
-		a = s.observe(c, a).app
+		a = s.withStatus(c, a).app
 		if err := change(&a, e); err != nil {
 			return err
 		}

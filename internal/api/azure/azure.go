@@ -57,10 +57,10 @@ func Mount(server *api.Server, config Config) {
 	oauth.Keyless().GET("/:tenant/v2.0/.well-known/openid-configuration", getOpenIDConfiguration)
 	oauth.POST("/:tenant/oauth2/v2.0/token", s.login.issue)
 
-	dialect := api.Dialect{Key: bearer, Account: s.login.account, Respell: respell, WriteError: writeError}
+	dialect := api.Dialect{Key: bearer, Account: s.login.account, Respell: canonicalPath, WriteError: writeError}
 	arm := server.Mount(dialect, "/subscriptions")
 	for _, r := range s.routes() {
-		arm.Add(r.method, r.path, wellFormed(r.handler))
+		arm.Add(r.method, r.path, checkRequest(r.handler))
 	}
 	dialect.Respell, dialect.Readable = nil, func(*http.Request, []byte) []byte { return []byte(api.NotKept) }
 	server.Mount(dialect, "/subscriptions").Fallback("", func(c echo.Context) error {
@@ -144,8 +144,8 @@ func (s service) routes() []route {
 	}
 }
 
-// wellFormed takes any version of the API, but not none, and any subscription that is short enough to be an ID.
-func wellFormed(handler echo.HandlerFunc) echo.HandlerFunc {
+// checkRequest takes any version of the API, but not none, and any subscription that is short enough to be an ID.
+func checkRequest(handler echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if c.QueryParam("api-version") == "" {
 			return refuse(http.StatusBadRequest, "MissingApiVersionParameter", "The query needs an api-version, such as ?api-version=2025-07-01.")

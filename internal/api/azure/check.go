@@ -124,7 +124,7 @@ func (a app) checkTraffic(report *api.Report, list api.Path) {
 		report.Range(at.Field("weight"), t.Weight, 0, 100)
 		total += t.Weight
 		if t.Label != "" {
-			hostPart.check(report, at.Field("label"), t.Label, maxLabel-len(a.Body.Name+labelJoint))
+			hostPart.check(report, at.Field("label"), t.Label, maxLabel-len(a.Body.Name+labelSeparator))
 			labels.add(at.Field("label"), t.Label)
 		}
 		switch r := a.revision(t.Revision); {

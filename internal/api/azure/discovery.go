@@ -90,7 +90,7 @@ func providerOf(c echo.Context, namespace string) provider {
 		logsNamespace:  {"workspaces"},
 		groupNamespace: {"resourceGroups"},
 	}[namespace] {
-		p.Types = append(p.Types, providedType{name, slices.Sorted(maps.Keys(places()))})
+		p.Types = append(p.Types, providedType{name, slices.Sorted(maps.Keys(locations()))})
 	}
 	return p
 }

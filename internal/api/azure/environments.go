@@ -115,7 +115,7 @@ func (s service) writeEnvironment(c echo.Context) error {
 		before, err = findForWrite(tx, c, environments, resourceID(c, environmentType))
 		if err == nil && !before.Body.exists() {
 			status, before.Workload = http.StatusCreated, newWorkloadID()
-			before.Body.resource, err = begin(tx, c, environmentType)
+			before.Body.resource, err = newResource(tx, c, environmentType)
 		}
 		if err != nil {
 			return err
@@ -132,8 +132,8 @@ func (s service) writeEnvironment(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	s.tell(workload.Key{Account: api.Account(c), ID: e.Workload}, before.remarks(), e.remarks())
-	return op.announce(c, e.Body.resource).JSON(status, e.Body)
+	s.warn(workload.Key{Account: api.Account(c), ID: e.Workload}, before.warnings(), e.warnings())
+	return op.setPollHeaders(c, e.Body.resource).JSON(status, e.Body)
 }
 
 // updated returns what a request makes of the environment.
@@ -142,7 +142,7 @@ func (e environment) updated(c echo.Context, body []byte) (environment, error) {
 	if err != nil {
 		return e, err
 	}
-	sent.follow(e.Body.resource, report)
+	sent.inherit(e.Body.resource, report)
 	environmentName.check(report, "name", sent.Name, 60)
 	sent.Identity.assign(e.Workload, tenantOf(c))
 	e.Body = sent
@@ -154,8 +154,8 @@ func (e environment) updated(c echo.Context, body []byte) (environment, error) {
 
 // checkAppsFit refuses workload profiles that leave one of the environment's apps without a place.
 func (e environment) checkAppsFit(tx *state.Tx) error {
-	inside, err := appsIn(tx, e.Body.ID)
-	for _, a := range inside {
+	members, err := appsIn(tx, e.Body.ID)
+	for _, a := range members {
 		var report api.Report
 		templateCheck{Report: &report, template: a.Body.Properties.Template, environment: e}.size(a.Body.Properties.Profile)
 		if report.Err() != nil {
@@ -174,10 +174,10 @@ func (e environment) save(tx *state.Tx) error {
 }
 
 func (e environment) remove(tx *state.Tx) error {
-	inside, err := appsIn(tx, e.Body.ID)
-	if len(inside) > 0 {
+	members, err := appsIn(tx, e.Body.ID)
+	if len(members) > 0 {
 		return refuse(http.StatusConflict, "ManagedEnvironmentHasContainerApps",
-			"The environment %s still has %d container apps, such as %s. Delete them first.", e.Body.Name, len(inside), inside[0].Body.ID)
+			"The environment %s still has %d container apps, such as %s. Delete them first.", e.Body.Name, len(members), members[0].Body.ID)
 	}
 	return errors.Join(err, environments.Delete(tx, keyOf(e.Body.ID)), state.Workloads.Delete(tx, e.Workload))
 }

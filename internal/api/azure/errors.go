@@ -10,12 +10,12 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 )
 
-// failure is an error of Resource Manager.
-type failure struct {
-	Code    string    `json:"code"`
-	Message string    `json:"message"`
-	Target  string    `json:"target,omitzero"`
-	Details []failure `json:"details,omitempty"`
+// errorBody is an error of Resource Manager.
+type errorBody struct {
+	Code    string      `json:"code"`
+	Message string      `json:"message"`
+	Target  string      `json:"target,omitzero"`
+	Details []errorBody `json:"details,omitempty"`
 }
 
 func refuse(status int, code, format string, args ...any) error {
@@ -26,12 +26,12 @@ func refuse(status int, code, format string, args ...any) error {
 
 // writeError puts every cause in the message too, since clients print no more than that.
 func writeError(c echo.Context, e *api.Error) error {
-	answer := failure{Code: cmp.Or(e.Code, codeOf(e.Status)), Message: e.Error()}
+	answer := errorBody{Code: cmp.Or(e.Code, codeOf(e.Status)), Message: e.Error()}
 	for _, problem := range e.Problems {
-		answer.Details = append(answer.Details, failure{Code: "InvalidParameter", Message: problem.String(), Target: problem.Field})
+		answer.Details = append(answer.Details, errorBody{Code: "InvalidParameter", Message: problem.String(), Target: problem.Field})
 	}
 	return c.JSON(e.Status, struct {
-		Error failure `json:"error"`
+		Error errorBody `json:"error"`
 	}{answer})
 }
 

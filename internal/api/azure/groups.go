@@ -78,7 +78,7 @@ func (s service) writeGroup(c echo.Context) error {
 		if g, report, err = decode(c, body, before); err != nil {
 			return err
 		}
-		g.follow(before.resource, report)
+		g.inherit(before.resource, report)
 		groupName.check(report, "name", g.Name, 90)
 		g.Location, g.Properties.ProvisioningState = regionOf(g.Location), succeeded
 		if err := report.Err(); err != nil {
@@ -104,9 +104,9 @@ func contentsOf(tx *state.Tx, c echo.Context) (in contents, err error) {
 		return in, err
 	}
 	var errs [3]error
-	in.workspaces, errs[0] = below(tx, workspaces, groupID(c))
-	in.environments, errs[1] = below(tx, environments, groupID(c))
-	in.apps, errs[2] = below(tx, apps, groupID(c))
+	in.workspaces, errs[0] = listUnder(tx, workspaces, groupID(c))
+	in.environments, errs[1] = listUnder(tx, environments, groupID(c))
+	in.apps, errs[2] = listUnder(tx, apps, groupID(c))
 	return in, errors.Join(errs[:]...)
 }
 

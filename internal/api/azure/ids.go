@@ -18,8 +18,8 @@ const (
 	appType         = appNamespace + "/containerApps"
 )
 
-// respell gives the fixed words of a path the case that the routes have. Names keep theirs.
-func respell(path string) string {
+// canonicalPath gives the fixed words of a path the case that the routes have. Names keep theirs.
+func canonicalPath(path string) string {
 	const root = "/subscriptions"
 	if len(path) < len(root) || !strings.EqualFold(path[:len(root)], root) {
 		return path

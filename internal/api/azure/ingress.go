@@ -27,8 +27,8 @@ func (a app) fqdn(name string) string {
 	return a.host(name)
 }
 
-// shares says how visitors of the app's own name are divided. Single mode ignores the weights.
-func (a app) shares() []trafficWeight {
+// weights says how visitors of the app's own name are divided. Single mode ignores the weights.
+func (a app) weights() []trafficWeight {
 	if a.isSingle() {
 		return []trafficWeight{{Latest: true, Weight: 100}}
 	}
@@ -54,7 +54,7 @@ func (a app) routes(account string, callers []string) []workload.Route {
 		return nil
 	}
 	var routes []workload.Route
-	add := func(id string, route workload.Route, port int, shares ...trafficWeight) {
+	add := func(id string, route workload.Route, port int, weights ...trafficWeight) {
 		route.Key, route.Hold = workload.Key{Account: account, ID: a.prefix() + id}, requestTimeout
 		for _, r := range in.Restrictions {
 			if r.Action == allow {
@@ -63,10 +63,10 @@ func (a app) routes(account string, callers []string) []workload.Route {
 				route.Deny = append(route.Deny, r.network())
 			}
 		}
-		for _, share := range shares {
-			target := workload.Target{Workload: a.Workload, Revision: workload.LatestRevision, Port: port, Weight: share.Weight}
-			if !share.Latest {
-				target.Revision = a.revision(share.Revision).Name
+		for _, w := range weights {
+			target := workload.Target{Workload: a.Workload, Revision: workload.LatestRevision, Port: port, Weight: w.Weight}
+			if !w.Latest {
+				target.Revision = a.revision(w.Revision).Name
 			}
 			target.HTTP2 = in.Transport == http2Transport && len(route.Hosts) > 0
 			route.Targets = append(route.Targets, target)
@@ -79,26 +79,26 @@ func (a app) routes(account string, callers []string) []workload.Route {
 		}
 		return workload.Peers{Callers: callers, Names: []string{a.host(name)}}
 	}
-	addHost := func(kind, name string, shares ...trafficWeight) {
+	addHost := func(kind, name string, weights ...trafficWeight) {
 		route := workload.Route{Name: name, Hosts: []string{a.host(name)}, Internal: !in.External, RequireTLS: !in.AllowInsecure}
 		route.Timeout, route.CORS, route.Peers = requestTimeout, translateCORS(in.CORS), peers(name)
 		if in.isSticky() {
 			route.Sticky = &workload.Sticky{Cookie: affinityCookie, Issue: true}
 		}
-		add(kind+"/"+name, route, in.TargetPort, shares...)
+		add(kind+"/"+name, route, in.TargetPort, weights...)
 	}
 
 	for _, p := range a.tcpPorts() {
 		route := workload.Route{Name: a.Body.Name, Port: p.exposed(), Networks: []string{"tcp"}, Internal: !p.External, Peers: peers(a.Body.Name)}
-		add("port/"+p.exposedText(), route, p.TargetPort, a.shares()...)
+		add("port/"+p.exposedText(), route, p.TargetPort, a.weights()...)
 	}
 	if in.Transport == tcpTransport {
 		return routes
 	}
-	addHost("app", a.Body.Name, a.shares()...)
+	addHost("app", a.Body.Name, a.weights()...)
 	for _, t := range in.Traffic {
 		if t.Label != "" {
-			addHost("label", a.Body.Name+labelJoint+t.Label, t)
+			addHost("label", a.Body.Name+labelSeparator+t.Label, t)
 		}
 	}
 	for _, r := range a.active() {

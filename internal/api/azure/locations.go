@@ -5,11 +5,11 @@ import (
 	"sync"
 )
 
-type place struct{ lat, lon float64 }
+type coordinates struct{ lat, lon float64 }
 
-// places are the well-known locations, to the nearest degree. Any other is accepted too.
-var places = sync.OnceValue(func() map[string]place {
-	return map[string]place{
+// locations are the well-known locations, to the nearest degree. Any other is accepted too.
+var locations = sync.OnceValue(func() map[string]coordinates {
+	return map[string]coordinates{
 		"australiaeast": {-34, 151}, "brazilsouth": {-24, -47}, "canadacentral": {44, -79}, "centralindia": {19, 74},
 		"centralus": {42, -94}, "eastasia": {22, 114}, "eastus": {37, -80}, "eastus2": {37, -78}, "francecentral": {49, 2},
 		"germanywestcentral": {50, 9}, "italynorth": {45, 9}, "japaneast": {36, 140}, "koreacentral": {38, 127},
@@ -22,7 +22,7 @@ var places = sync.OnceValue(func() map[string]place {
 
 // Locate gives the place of a location such as westeurope, in degrees.
 func Locate(region string) (lat, lon float64, ok bool) {
-	p, ok := places()[region]
+	p, ok := locations()[region]
 	return p.lat, p.lon, ok
 }
 

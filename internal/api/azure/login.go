@@ -85,27 +85,27 @@ func (l login) sign(text string) string {
 
 // account takes what is no token of bunnysim's as a key, so that a client's stub credential works.
 func (l login) account(token string) (string, error) {
-	said := claimsOf(token)
+	payload := claimsOf(token)
 	switch {
 	case token == "":
 		return "", refuse(http.StatusUnauthorized, "AuthenticationFailed", "The request has no bearer token in its Authorization header.")
-	case said.Account == "":
+	case payload.Account == "":
 		return l.accountFor(token)
 	case !hmac.Equal([]byte(token), []byte(l.sign(token[:strings.LastIndexByte(token, '.')]))):
 		return "", api.Errorf(http.StatusUnauthorized, "The token was not issued by this bunnysim, or not under its present access key. Log in again.")
-	case time.Now().Unix() >= said.Expires:
+	case time.Now().Unix() >= payload.Expires:
 		return "", refuse(http.StatusUnauthorized, "ExpiredAuthenticationToken", "The token has expired. Log in again.")
 	}
-	return said.Account, nil
+	return payload.Account, nil
 }
 
 // claimsOf returns what a token says, unchecked, or nothing if it is none.
-func claimsOf(token string) (said claims) {
+func claimsOf(token string) (payload claims) {
 	if parts := strings.Split(token, "."); len(parts) == 3 {
 		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
-		_ = json.Unmarshal(payload, &said)
+		_ = json.Unmarshal(payload, &payload)
 	}
-	return said
+	return payload
 }
 
 func tenantOf(c echo.Context) string { return cmp.Or(claimsOf(bearer(c.Request())).Tenant, TenantID) }

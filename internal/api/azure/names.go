@@ -10,25 +10,25 @@ import (
 // maxLabel is the most characters between two dots of a host name.
 const maxLabel = 63
 
-// spelling is a rule for names.
-type spelling struct {
-	pattern *regexp.Regexp
-	words   string
+// nameRule is a rule for names.
+type nameRule struct {
+	pattern     *regexp.Regexp
+	description string
 }
 
 var (
 	// hostPart is for the names that become part of a host's.
-	hostPart        = spelling{regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`), "lower-case letters and digits, with single dashes between them"}
-	partName        = spelling{regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`), "lower-case letters and digits, with dashes or dots between them"}
-	groupName       = spelling{regexp.MustCompile(`^[-\pL\pN_.()]*[-\pL\pN_()]$`), "letters, digits and -_.(), the last of them no dot"}
-	workspaceName   = spelling{regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,}[A-Za-z0-9]$`), "letters and digits, with dashes between them, and at least 4"}
-	environmentName = spelling{regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$`), "letters and digits, with -_. between them"}
-	regionName      = spelling{regexp.MustCompile(`^[a-z][a-z0-9]*$`), "letters and digits that name a location, such as westeurope"}
+	hostPart        = nameRule{regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`), "lower-case letters and digits, with single dashes between them"}
+	partName        = nameRule{regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`), "lower-case letters and digits, with dashes or dots between them"}
+	groupName       = nameRule{regexp.MustCompile(`^[-\pL\pN_.()]*[-\pL\pN_()]$`), "letters, digits and -_.(), the last of them no dot"}
+	workspaceName   = nameRule{regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,}[A-Za-z0-9]$`), "letters and digits, with dashes between them, and at least 4"}
+	environmentName = nameRule{regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$`), "letters and digits, with -_. between them"}
+	regionName      = nameRule{regexp.MustCompile(`^[a-z][a-z0-9]*$`), "letters and digits that name a location, such as westeurope"}
 )
 
-func (s spelling) check(report *api.Report, field, name string, limit int) {
+func (s nameRule) check(report *api.Report, field, name string, limit int) {
 	if !s.pattern.MatchString(name) || utf8.RuneCountInString(name) > limit {
-		report.Add(field, "must be up to %d %s, not %.70q", limit, s.words, name)
+		report.Add(field, "must be up to %d %s, not %.70q", limit, s.description, name)
 	}
 }
 

@@ -26,16 +26,16 @@ func (n neighbours) workloads() (ids []string) {
 
 // reacquaint brings the routes of an environment's apps up to date after one of them has come or gone.
 func reacquaint(tx *state.Tx, environmentID string) error {
-	inside, err := appsIn(tx, environmentID)
-	for _, a := range inside {
-		err = errors.Join(err, a.saveRoutes(tx, inside))
+	members, err := appsIn(tx, environmentID)
+	for _, a := range members {
+		err = errors.Join(err, a.saveRoutes(tx, members))
 	}
 	return err
 }
 
 // checkPorts refuses an external TCP port that another app has, as Azure does. Internal ones
 // may be shared there, and get a remark.
-func (n neighbours) checkPorts(a app, report *api.Report) (r remarks) {
+func (n neighbours) checkPorts(a app, report *api.Report) (r warnings) {
 	for _, other := range n {
 		for _, theirs := range other.tcpPorts() {
 			for _, own := range a.tcpPorts() {

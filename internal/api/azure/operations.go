@@ -37,15 +37,15 @@ func startOperation(tx *state.Tx, op operation) (operation, error) {
 	return op, errors.Join(err, operations.Put(tx, op.ID, op))
 }
 
-// announce says where to poll. Even what is done already has these headers, or azurerm sleeps for ten seconds.
-func (op operation) announce(c echo.Context, on resource) echo.Context {
+// setPollHeaders says where to poll. Even what is done already has these headers, or azurerm sleeps for ten seconds.
+func (op operation) setPollHeaders(c echo.Context, on resource) echo.Context {
 	c.Response().Header().Set("Azure-AsyncOperation", op.url(c, regionOf(on.Location), "Statuses"))
 	c.Response().Header().Set("Retry-After", "1")
 	return c
 }
 
-// accept answers that the operation goes on, and where its result will be.
-func (op operation) accept(c echo.Context, region string) error {
+// answerAccepted answers that the operation goes on, and where its result will be.
+func (op operation) answerAccepted(c echo.Context, region string) error {
 	c.Response().Header().Set("Location", op.url(c, region, "Results"))
 	c.Response().Header().Set("Retry-After", "1")
 	return c.NoContent(http.StatusAccepted)
@@ -72,7 +72,7 @@ func (s service) poll(c echo.Context) (operation, error) {
 	case err != nil:
 		return op, err
 	default:
-		op.Status, op.Cause = s.observe(c, a).provisioning(op.Revision)
+		op.Status, op.Cause = s.withStatus(c, a).provisioning(op.Revision)
 	}
 	if op.Status == inProgress {
 		return op, nil
@@ -94,14 +94,14 @@ func (s service) getOperation(c echo.Context) error {
 		return err
 	}
 	answer := struct {
-		ID      string    `json:"id"`
-		Name    string    `json:"name"`
-		Started time.Time `json:"startTime"`
-		Status  string    `json:"status"`
-		Error   *failure  `json:"error,omitzero"`
+		ID      string     `json:"id"`
+		Name    string     `json:"name"`
+		Started time.Time  `json:"startTime"`
+		Status  string     `json:"status"`
+		Error   *errorBody `json:"error,omitzero"`
 	}{c.Request().URL.Path, op.ID, op.Started, op.Status, nil}
 	if op.Cause != "" {
-		answer.Error = &failure{Code: operationError, Message: op.Cause}
+		answer.Error = &errorBody{Code: operationError, Message: op.Cause}
 	}
 	c.Response().Header().Set("Retry-After", "1")
 	return c.JSON(http.StatusOK, answer)
@@ -112,7 +112,7 @@ func (s service) getOperationResult(c echo.Context) error {
 	case err != nil:
 		return err
 	case op.Status == inProgress:
-		return op.accept(c, c.Param("location"))
+		return op.answerAccepted(c, c.Param("location"))
 	case op.Status != succeeded:
 		return refuse(http.StatusBadRequest, operationError, "%s", op.Cause)
 	default:

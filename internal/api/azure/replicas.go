@@ -29,8 +29,8 @@ type replicaContainer struct {
 	Details      string `json:"runningStateDetails,omitzero"`
 }
 
-func (o observed) replicas(r revision) []part[replicaProperties] {
-	var all []part[replicaProperties]
+func (o liveApp) replicas(r revision) []childResource[replicaProperties] {
+	var all []childResource[replicaProperties]
 	for _, pod := range o.pods(r.Name) {
 		p := replicaProperties{Created: pod.Created, RunningState: "NotRunning", Details: pod.Message, InitContainers: []replicaContainer{}}
 		if pod.Phase == workload.PodReady {
@@ -44,7 +44,7 @@ func (o observed) replicas(r revision) []part[replicaProperties] {
 			}
 		}
 		name := replicaName(r.Name, pod.ID)
-		all = append(all, part[replicaProperties]{o.Body.ID + "/revisions/" + r.Name + "/replicas/" + name, name, appType + "/revisions/replicas", p})
+		all = append(all, childResource[replicaProperties]{o.Body.ID + "/revisions/" + r.Name + "/replicas/" + name, name, appType + "/revisions/replicas", p})
 	}
 	return all
 }

@@ -41,8 +41,8 @@ type systemData struct {
 
 func (r resource) exists() bool { return r.ID != "" }
 
-// follow checks what was sent, and gives it the identity of the resource that it replaces.
-func (r *resource) follow(before resource, report *api.Report) {
+// inherit checks what was sent, and gives it the identity of the resource that it replaces.
+func (r *resource) inherit(before resource, report *api.Report) {
 	regionName.check(report, "location", regionOf(r.Location), maxLabel)
 	if before.Location != "" && regionOf(r.Location) != regionOf(before.Location) {
 		report.Add("location", "must stay %s: a resource cannot move", before.Location)
@@ -57,8 +57,8 @@ func (r *resource) follow(before resource, report *api.Report) {
 	}
 }
 
-// begin returns the identity of a new resource in the request's group, which must exist.
-func begin(tx *state.Tx, c echo.Context, kind string) (resource, error) {
+// newResource returns the identity of a new resource in the request's group, which must exist.
+func newResource(tx *state.Tx, c echo.Context, kind string) (resource, error) {
 	g, err := findGroup(tx, c)
 	return resource{ID: g.ID + "/providers/" + kind + "/" + c.Param("name"), Name: c.Param("name"), Type: kind}, err
 }
@@ -86,17 +86,9 @@ func isNotFound(err error) bool {
 	return ok && refusal.Status == http.StatusNotFound
 }
 
-// below returns the resources whose IDs lie below that of a subscription or group.
-func below[T any](tx *state.Tx, table state.Table[T], id string) ([]T, error) {
-	var records []T
-	for _, key := range table.IDs(tx, keyOf(id)+"/") {
-		record, err := table.Get(tx, key)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	return records, nil
+// listUnder returns the resources whose IDs lie below that of a subscription or group.
+func listUnder[T any](tx *state.Tx, table state.Table[T], id string) ([]T, error) {
+	return table.Prefixed(tx, keyOf(id)+"/")
 }
 
 func read[T any](s service, c echo.Context, table state.Table[T], id string) (record T, err error) {
@@ -117,7 +109,7 @@ func readAll[T any](s service, c echo.Context, table state.Table[T]) (records []
 			}
 			scope = groupID(c)
 		}
-		records, err = below(tx, table, scope)
+		records, err = listUnder(tx, table, scope)
 		return err
 	})
 	return records, err
@@ -186,5 +178,5 @@ func merge(base, patch json.RawMessage) json.RawMessage {
 // opaque is a part of a resource that is only stored, and read back as it was sent.
 type opaque = json.RawMessage
 
-// says reports whether a stored part asks for anything.
-func says(part opaque) bool { return len(bytes.Trim(part, "{}[] ")) > 0 }
+// isSet reports whether a stored part asks for anything.
+func isSet(part opaque) bool { return len(bytes.Trim(part, "{}[] ")) > 0 }

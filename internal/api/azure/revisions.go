@@ -11,8 +11,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// part is a revision or a replica on the wire.
-type part[P any] struct {
+// childResource is a revision or a replica on the wire.
+type childResource[P any] struct {
 	ID         string `json:"id"`
 	Name       string `json:"name"`
 	Type       string `json:"type"`
@@ -33,7 +33,7 @@ type revisionProperties struct {
 	ProvisioningError string    `json:"provisioningError,omitzero"`
 }
 
-func (o observed) describe(r revision) part[revisionProperties] {
+func (o liveApp) describe(r revision) childResource[revisionProperties] {
 	p := revisionProperties{
 		Created: r.Created, LastActive: r.LastActive, FQDN: o.fqdn(r.Name), Template: r.Template, Active: r.Active,
 		Replicas: len(o.pods(r.Name)), Weight: o.weightOf(r.Name), ProvisioningState: "Provisioned",
@@ -48,16 +48,16 @@ func (o observed) describe(r revision) part[revisionProperties] {
 		p.HealthState, p.RunningState, p.ProvisioningState = "None", "Processing", "Provisioning"
 	case phase == workload.Active:
 		p.HealthState, p.RunningState = "Healthy", "Running"
-	case o.obstacle(r.Name) != "":
+	case o.failureCause(r.Name) != "":
 		p.HealthState, p.RunningState = "Unhealthy", "Degraded"
 	default:
 		p.HealthState, p.RunningState = "None", "Processing"
 	}
-	return part[revisionProperties]{o.Body.ID + "/revisions/" + r.Name, r.Name, appType + "/revisions", p}
+	return childResource[revisionProperties]{o.Body.ID + "/revisions/" + r.Name, r.Name, appType + "/revisions", p}
 }
 
-func (o observed) weightOf(revision string) (weight int) {
-	for _, t := range o.shares() {
+func (o liveApp) weightOf(revision string) (weight int) {
+	for _, t := range o.weights() {
 		if t.Latest && o.statusOf(revision).Latest || !t.Latest && strings.EqualFold(t.Revision, revision) {
 			weight += t.Weight
 		}
@@ -65,21 +65,21 @@ func (o observed) weightOf(revision string) (weight int) {
 	return weight
 }
 
-// named returns the revision in the request's path.
-func (a app) named(c echo.Context) (*revision, error) {
+// revisionInPath returns the revision in the request's path.
+func (a app) revisionInPath(c echo.Context) (*revision, error) {
 	if r := a.revision(c.Param("revision")); r != nil {
 		return r, nil
 	}
 	return nil, refuse(http.StatusNotFound, "RevisionNotFound", "The app %s has no revision %q.", a.Body.Name, c.Param("revision"))
 }
 
-func (s service) readRevision(c echo.Context) (observed, *revision, error) {
+func (s service) readRevision(c echo.Context) (liveApp, *revision, error) {
 	a, err := read(s, c, apps, resourceID(c, appType))
 	if err != nil {
-		return observed{}, nil, err
+		return liveApp{}, nil, err
 	}
-	o := s.observe(c, a)
-	r, err := o.named(c)
+	o := s.withStatus(c, a)
+	r, err := o.revisionInPath(c)
 	return o, r, err
 }
 
@@ -88,8 +88,8 @@ func (s service) listRevisions(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	o := s.observe(c, a)
-	var all []part[revisionProperties]
+	o := s.withStatus(c, a)
+	var all []childResource[revisionProperties]
 	for _, r := range o.Revisions {
 		all = append(all, o.describe(r))
 	}
@@ -111,7 +111,7 @@ func errRevisionState(format string, args ...any) error {
 // changeRevision answers with a JSON string, because az parses the answer.
 func (s service) changeRevision(c echo.Context, answer string, change func(*app, *revision, environment) error) error {
 	err := s.changeApp(c, resourceID(c, appType), func(a *app, e environment) error {
-		r, err := a.named(c)
+		r, err := a.revisionInPath(c)
 		if err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func (s service) activate(c echo.Context) error {
 
 func (s service) deactivate(c echo.Context) error {
 	return s.changeRevision(c, "Deactivate succeeded", func(a *app, r *revision, _ environment) error {
-		for _, t := range a.shares() {
+		for _, t := range a.weights() {
 			if !t.Latest && t.Weight > 0 && strings.EqualFold(t.Revision, r.Name) {
 				return errRevisionState("The revision %s has %d%% of the traffic. Move that to another first.", r.Name, t.Weight)
 			}
@@ -151,7 +151,7 @@ func (s service) deactivate(c echo.Context) error {
 		if r.Active {
 			r.Active, r.LastActive = false, time.Now().UTC()
 		}
-		a.purge()
+		a.purgeRevisions()
 		return nil
 	})
 }

@@ -22,13 +22,13 @@ func (a *app) save(tx *state.Tx, e environment) error {
 	if err != nil {
 		return err
 	}
-	inside, err := appsIn(tx, e.Body.ID)
-	return errors.Join(err, a.saveRoutes(tx, inside))
+	members, err := appsIn(tx, e.Body.ID)
+	return errors.Join(err, a.saveRoutes(tx, members))
 }
 
-func (a app) saveRoutes(tx *state.Tx, inside neighbours) (err error) {
+func (a app) saveRoutes(tx *state.Tx, members neighbours) (err error) {
 	var kept []string
-	for _, route := range a.routes(tx.Account(), inside.workloads()) {
+	for _, route := range a.routes(tx.Account(), members.workloads()) {
 		kept = append(kept, route.ID)
 		err = errors.Join(err, state.Routes.Put(tx, route.ID, route))
 	}

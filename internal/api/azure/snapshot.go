@@ -15,22 +15,22 @@ import (
 // SnapshotRules load this package's tables.
 func SnapshotRules() []snapshot.Rule {
 	return []snapshot.Rule{
-		snapshot.Source(groups, func(_ *state.Tx, id string, g group) error { return storedUnder(id, g.resource, groupType) }),
-		snapshot.Source(workspaces, func(_ *state.Tx, id string, w workspace) error { return storedUnder(id, w.resource, workspaceType) }),
+		snapshot.Source(groups, func(_ *state.Tx, id string, g group) error { return checkID(id, g.resource, groupType) }),
+		snapshot.Source(workspaces, func(_ *state.Tx, id string, w workspace) error { return checkID(id, w.resource, workspaceType) }),
 		snapshot.Source(environments, restoreEnvironment),
 		snapshot.Source(apps, restoreApp),
 	}
 }
 
-func storedUnder(id string, r resource, kind string) error {
+func checkID(id string, r resource, kind string) error {
 	if keyOf(r.ID) != id || r.Type != kind || r.Name == "" || !strings.HasSuffix(r.ID, "/"+r.Name) {
 		return snapshot.ErrWrongID
 	}
 	return nil
 }
 
-// reread puts a record through the decoder of requests, which knows the enums.
-func reread[T any](record *T) (*api.Report, error) {
+// decodeAgain puts a record through the decoder of requests, which knows the enums.
+func decodeAgain[T any](record *T) (*api.Report, error) {
 	text, err := json.Marshal(record)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func checkWorkloadID(tx *state.Tx, report *api.Report, id string) {
 }
 
 func restoreEnvironment(tx *state.Tx, id string, e environment) error {
-	report, err := reread(&e)
+	report, err := decodeAgain(&e)
 	if err != nil {
 		return err
 	}
@@ -58,15 +58,15 @@ func restoreEnvironment(tx *state.Tx, id string, e environment) error {
 	for _, s := range e.Storages {
 		s.check(report)
 	}
-	if err := errors.Join(storedUnder(id, e.Body.resource, environmentType), report.Err()); err != nil {
+	if err := errors.Join(checkID(id, e.Body.resource, environmentType), report.Err()); err != nil {
 		return err
 	}
 	return e.save(tx)
 }
 
 func restoreApp(tx *state.Tx, id string, a app) error {
-	report, err := reread(&a)
-	if err := errors.Join(err, storedUnder(id, a.Body.resource, appType)); err != nil {
+	report, err := decodeAgain(&a)
+	if err := errors.Join(err, checkID(id, a.Body.resource, appType)); err != nil {
 		return err
 	}
 	e, err := find(tx, environments, a.Body.Properties.EnvironmentID)
@@ -77,7 +77,7 @@ func restoreApp(tx *state.Tx, id string, a app) error {
 		return errors.New("it has no revision")
 	}
 	checkWorkloadID(tx, report, a.Workload)
-	a.admit(a.Body, e, report)
+	a.setBody(a.Body, e, report)
 	names := uniqueNames{report: report}
 	for i := range a.Revisions {
 		r, field := &a.Revisions[i], api.Path("revisions").Index(i).Field("name")
@@ -90,7 +90,7 @@ func restoreApp(tx *state.Tx, id string, a app) error {
 		r.Template.fillDefaults()
 		templateCheck{Report: report, template: r.Template, outdated: true}.run()
 	}
-	if !a.Body.Properties.Template.runsAs(a.latest().Template) {
+	if !a.Body.Properties.Template.sameAs(a.latest().Template) {
 		report.Add(string(templatePath), "must be that of the last revision: edit both, or neither")
 	}
 	a.checkIngress(report)

@@ -109,8 +109,8 @@ func (s service) putStorage(c echo.Context) error {
 		} else {
 			e.Storages = append(e.Storages, sent)
 		}
-		inside, err := appsIn(tx, e.Body.ID)
-		for _, a := range inside {
+		members, err := appsIn(tx, e.Body.ID)
+		for _, a := range members {
 			err = errors.Join(err, a.save(tx, e))
 		}
 		return errors.Join(err, e.save(tx))
@@ -131,9 +131,9 @@ func (s service) deleteStorage(c echo.Context) error {
 		if i < 0 {
 			return errNoStorage(c)
 		}
-		inside, err := appsIn(tx, e.Body.ID)
-		for _, a := range inside {
-			a.settle(s.Engine.Status(a.key(tx.Account())))
+		members, err := appsIn(tx, e.Body.ID)
+		for _, a := range members {
+			a.applyStatus(s.Engine.Status(a.key(tx.Account())))
 			if user := a.revisionMounting(e.Storages[i].Name); user != "" {
 				return refuse(http.StatusConflict, "ManagedEnvironmentStorageInUse", "The revision %s, which is active or its app's latest, mounts the storage %s.", user, e.Storages[i].Name)
 			}

@@ -115,13 +115,13 @@ func (r resources) withDefaults() resources {
 	return r
 }
 
-// runsAs reports whether two templates differ in no more than their suffix.
-func (t template) runsAs(other template) bool {
-	return bytes.Equal(t.essence(), other.essence())
+// sameAs reports whether two templates differ in no more than their suffix.
+func (t template) sameAs(other template) bool {
+	return bytes.Equal(t.normalized(), other.normalized())
 }
 
-// essence is the same for an init container that names the default size and one that leaves it out.
-func (t template) essence() []byte {
+// normalized is the same for an init container that names the default size and one that leaves it out.
+func (t template) normalized() []byte {
 	t.Suffix, t.InitContainers = "", slices.Clone(t.InitContainers)
 	for i, c := range t.InitContainers {
 		t.InitContainers[i].Resources = c.Resources.withDefaults()

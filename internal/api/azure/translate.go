@@ -111,7 +111,7 @@ func (b podBuilder) mount(c *workload.Container, m mount) {
 	v, _ := b.revision.Template.volume(m.Volume)
 	if v.Type == secretVolume {
 		for _, file := range b.filesOf(v) {
-			if at, shown := m.place(cmp.Or(file.Path, file.Secret)); shown {
+			if at, shown := m.containerPath(cmp.Or(file.Path, file.Secret)); shown {
 				c.SecretFiles = append(c.SecretFiles, workload.SecretFile{Path: at, Secret: b.app.secretID(file.Secret)})
 			}
 		}
@@ -126,8 +126,8 @@ func (b podBuilder) mount(c *workload.Container, m mount) {
 	c.Mounts = append(c.Mounts, workload.Mount{Volume: data.ID, Path: m.target(), ReadOnly: mode == readOnly})
 }
 
-// place says where a file of the volume shows in the container, if it lies within the subPath or is it.
-func (m mount) place(file string) (at string, shown bool) {
+// containerPath says where a file of the volume shows in the container, if it lies within the subPath or is it.
+func (m mount) containerPath(file string) (at string, shown bool) {
 	rest, shown := strings.CutPrefix("/"+file+"/", strings.TrimSuffix(path.Join("/", m.SubPath), "/")+"/")
 	return path.Join(m.target(), rest), shown
 }

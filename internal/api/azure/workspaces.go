@@ -55,7 +55,7 @@ func (s service) writeWorkspace(c echo.Context) error {
 		before, err := findForWrite(tx, c, workspaces, resourceID(c, workspaceType))
 		if err == nil && !before.exists() {
 			status, before.Properties = http.StatusCreated, map[string]opaque{customerID: opaque(strconv.Quote(uuid.NewString()))}
-			before.resource, err = begin(tx, c, workspaceType)
+			before.resource, err = newResource(tx, c, workspaceType)
 		}
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func (s service) writeWorkspace(c echo.Context) error {
 		if w, report, err = decode(c, body, before); err != nil {
 			return err
 		}
-		w.follow(before.resource, report)
+		w.inherit(before.resource, report)
 		workspaceName.check(report, "name", w.Name, maxLabel)
 		if err := report.Err(); err != nil {
 			return err
@@ -81,7 +81,7 @@ func (s service) writeWorkspace(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return op.announce(c, w.resource).JSON(status, w)
+	return op.setPollHeaders(c, w.resource).JSON(status, w)
 }
 
 func (s service) deleteWorkspace(c echo.Context) error {

@@ -7,14 +7,14 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// atLocation is the member of a request that names one of a fleet's locations.
-type atLocation struct {
+// locationRef is the member of a request that names one of a fleet's locations.
+type locationRef struct {
 	Location *string `range:"1..64" form:"name"`
 }
 
 type updateCapacityInput struct {
-	ofFleet
-	atLocation
+	fleetRef
+	locationRef
 	DesiredInstances             *int `range:"0.."`
 	MinSize                      *int `range:"0.."`
 	MaxSize                      *int `range:"0.."`
@@ -108,7 +108,7 @@ func (f liveFleet) capacity(l location) capacityView {
 	}
 	groups := f.groups()
 	for _, in := range l.Instances {
-		view.InstanceCounts.add(!slices.ContainsFunc(groups, func(g group) bool { return g.instance == in && !f.hasRun(g) }))
+		view.InstanceCounts.add(!slices.ContainsFunc(groups, func(g group) bool { return g.instance == in && !f.hasBeenReady(g) }))
 	}
 	for _, g := range groups {
 		if g.location == l.Name && g.isCompute() {
@@ -159,14 +159,14 @@ func (a *API) describeCapacity(from caller, in describeCapacityInput) (capacitie
 }
 
 type locationCapacityInput struct {
-	ofFleet
+	fleetRef
 	Location string `required:"yes" range:"1..64" form:"name"`
 }
 
 type capacityAnswer struct{ FleetCapacity capacityView }
 
 func (a *API) describeLocationCapacity(from caller, in locationCapacityInput) (capacityAnswer, error) {
-	f, err := a.liveFleet(from, in.ofFleet)
+	f, err := a.liveFleet(from, in.fleetRef)
 	if err != nil {
 		return capacityAnswer{}, err
 	}

@@ -11,26 +11,26 @@ const (
 	resourceNotFound = "ResourceNotFoundException"
 )
 
-// ofType is the member of a Cloud Control request that names the type of resource.
-type ofType struct {
+// typeRef is the member of a Cloud Control request that names the type of resource.
+type typeRef struct {
 	TypeName string `required:"yes" range:"10..196"`
 }
 
-func (t ofType) check() error {
+func (t typeRef) check() error {
 	if t.TypeName != definitionType {
 		return refuse("TypeNotFoundException", "bunnysim does not emulate the type %s. Its Cloud Control has only %s.", t.TypeName, definitionType)
 	}
 	return nil
 }
 
-// ofResource is the members of a Cloud Control request that name a definition.
-type ofResource struct {
-	ofType
+// resourceRef is the members of a Cloud Control request that name a definition.
+type resourceRef struct {
+	typeRef
 	Identifier string `required:"yes" range:"1..1024"`
 }
 
 // name reads the Identifier, which may also be written as {"Name": "arena"}.
-func (r ofResource) name() string {
+func (r resourceRef) name() string {
 	var properties map[string]string
 	if json.Unmarshal([]byte(r.Identifier), &properties) == nil && len(properties) == 1 {
 		return cmp.Or(properties["Name"], r.Identifier)
@@ -45,7 +45,7 @@ func (s scope) resource(name string) (definition, version, error) {
 	if err != nil {
 		return d, version{}, err
 	}
-	v, err := s.standing(name)
+	v, err := s.latestNotFailed(name)
 	if err == nil && v == nil {
 		err = refuse(notFound, "The container group definition %q has no version but FAILED ones.", name)
 	}
@@ -53,8 +53,8 @@ func (s scope) resource(name string) (definition, version, error) {
 }
 
 type createResourceInput struct {
-	ofType
-	repeatable
+	typeRef
+	idempotencyToken
 	DesiredState string `required:"yes" range:"1..262144"`
 }
 
@@ -65,12 +65,12 @@ func createResource(from caller, in createResourceInput) (eventAnswer, error) {
 	if !json.Valid([]byte(in.DesiredState)) {
 		return eventAnswer{}, refuse(invalidRequest, "DesiredState must be JSON.")
 	}
-	return submit(from, newRequest("CREATE", "", in.repeatable, in.DesiredState), func(s scope, r *request) error {
+	return submit(from, newRequest("CREATE", "", in.idempotencyToken, in.DesiredState), func(s scope, r *request) error {
 		wanted, err := readProperties([]byte(in.DesiredState))
 		if err != nil {
 			return err
 		}
-		if _, err := s.create(wanted.identity, wanted.content, wanted.Tags, waiter{Request: r.Event.RequestToken}); err != nil {
+		if _, err := s.create(wanted.identity, wanted.content, wanted.Tags, pendingRequest{Request: r.Event.RequestToken}); err != nil {
 			// The event gets no Identifier: Terraform would take a namesake for its own, and replace it.
 			return err
 		}
@@ -80,8 +80,8 @@ func createResource(from caller, in createResourceInput) (eventAnswer, error) {
 }
 
 type updateResourceInput struct {
-	ofResource
-	repeatable
+	resourceRef
+	idempotencyToken
 	PatchDocument string `required:"yes" range:"1..262144"`
 }
 
@@ -90,7 +90,7 @@ func updateResource(from caller, in updateResourceInput) (eventAnswer, error) {
 	if err = cmp.Or(in.check(), err); err != nil {
 		return eventAnswer{}, err
 	}
-	return submit(from, newRequest("UPDATE", in.name(), in.repeatable, in.PatchDocument), func(s scope, r *request) error {
+	return submit(from, newRequest("UPDATE", in.name(), in.idempotencyToken, in.PatchDocument), func(s scope, r *request) error {
 		d, current, err := s.resource(in.name())
 		if err != nil {
 			return notFoundAs(err, resourceNotFound)
@@ -115,28 +115,28 @@ func updateResource(from caller, in updateResourceInput) (eventAnswer, error) {
 			return err
 		}
 		r.Event.OperationStatus = inProgress
-		_, err = s.addVersion(d, wanted.content, waiter{r.Event.RequestToken, tags})
+		_, err = s.addVersion(d, wanted.content, pendingRequest{r.Event.RequestToken, tags})
 		return err
 	})
 }
 
 // sameContent clears the digests of both, which are not the user's to choose.
 func sameContent(a, b content) bool {
-	a.forgetDigests()
-	b.forgetDigests()
+	a.clearDigests()
+	b.clearDigests()
 	return bytes.Equal(encoded(a), encoded(b))
 }
 
 type deleteResourceInput struct {
-	ofResource
-	repeatable
+	resourceRef
+	idempotencyToken
 }
 
 func deleteResource(from caller, in deleteResourceInput) (eventAnswer, error) {
 	if err := in.check(); err != nil {
 		return eventAnswer{}, err
 	}
-	return submit(from, newRequest("DELETE", in.name(), in.repeatable, ""), func(s scope, _ *request) error {
+	return submit(from, newRequest("DELETE", in.name(), in.idempotencyToken, ""), func(s scope, _ *request) error {
 		existing, err := s.versionsOf(in.name())
 		if err != nil {
 			return err
@@ -156,7 +156,7 @@ type resourceAnswer struct {
 	ResourceDescription resourceDescription
 }
 
-func getResource(s scope, in ofResource) (resourceAnswer, error) {
+func getResource(s scope, in resourceRef) (resourceAnswer, error) {
 	if err := in.check(); err != nil {
 		return resourceAnswer{}, err
 	}
@@ -165,7 +165,7 @@ func getResource(s scope, in ofResource) (resourceAnswer, error) {
 }
 
 type listResourcesInput struct {
-	ofType
+	typeRef
 	MaxResults *int    `range:"1..100"`
 	NextToken  *string `range:"1..4096"`
 }
@@ -177,13 +177,13 @@ type resourcesAnswer struct {
 }
 
 func listResources(s scope, in listResourcesInput) (resourcesAnswer, error) {
-	stored, err := all(s.tx, definitions, s.id(""))
+	stored, err := definitions.Prefixed(s.tx, s.id(""))
 	if err = cmp.Or(in.check(), err); err != nil {
 		return resourcesAnswer{}, err
 	}
 	var listed []resourceDescription
 	for _, d := range stored {
-		if v, err := s.standing(d.Name); err != nil {
+		if v, err := s.latestNotFailed(d.Name); err != nil {
 			return resourcesAnswer{}, err
 		} else if v != nil {
 			listed = append(listed, describeResource(d, *v))

@@ -48,12 +48,12 @@ func readProperties(document []byte) (wanted properties, err error) {
 	}
 	p := checkMembers(wanted)
 	if wanted.TotalVcpu == nil {
-		p.add("TotalVcpuLimit", "is required")
+		p.Add("TotalVcpuLimit", "is required")
 	}
 	if wanted.Support != nil && len(wanted.Support) == 0 {
-		p.add("SupportContainerDefinitions", "must have an item, or be left out")
+		p.Add("SupportContainerDefinitions", "must have an item, or be left out")
 	}
-	if len(p) == 0 {
+	if p.Err() == nil {
 		p.checkDocument("", document, encoded(wanted))
 	}
 	return wanted, p.err()
@@ -61,7 +61,7 @@ func readProperties(document []byte) (wanted properties, err error) {
 
 // checkDocument holds a part of a document to what the schema asks beyond GameLift's own rules:
 // names in their exact case, no item twice, and texts of one line. read is that part as it was understood.
-func (p *problems) checkDocument(at string, sent, read json.RawMessage) {
+func (p *checker) checkDocument(at string, sent, read json.RawMessage) {
 	name, _, _ := strings.Cut(at[strings.LastIndexByte(at, '.')+1:], "[")
 	sentMembers, readMembers := decoded[map[string]json.RawMessage](sent), decoded[map[string]json.RawMessage](read)
 	for _, known := range slices.Sorted(maps.Keys(readMembers)) {
@@ -70,7 +70,7 @@ func (p *problems) checkDocument(at string, sent, read json.RawMessage) {
 			if written == known {
 				p.checkDocument(path, value, readMembers[known])
 			} else if strings.EqualFold(written, known) {
-				p.add(path, "must be spelled so, not %q", written)
+				p.Add(path, "must be spelled so, not %q", written)
 			}
 		}
 	}
@@ -78,12 +78,12 @@ func (p *problems) checkDocument(at string, sent, read json.RawMessage) {
 	for i, item := range readItems[:min(len(sentItems), len(readItems))] {
 		path := fmt.Sprintf("%s[%d]", at, i)
 		if name != "Command" && slices.ContainsFunc(readItems[:i], func(other json.RawMessage) bool { return bytes.Equal(other, item) }) {
-			p.add(path, "must not repeat an earlier item")
+			p.Add(path, "must not repeat an earlier item")
 		}
 		p.checkDocument(path, sentItems[i], item)
 	}
 	if slices.Contains([]string{"Name", "Key", "Value", "Command"}, name) && strings.Contains(decoded[string](read), "\n") {
-		p.add(at, "must be one line")
+		p.Add(at, "must be one line")
 	}
 }
 

@@ -53,12 +53,12 @@ func (e *progressEvent) fail(code, message string) {
 
 type eventAnswer struct{ ProgressEvent progressEvent }
 
-// repeatable is the member that makes a request safe to send again.
-type repeatable struct {
+// idempotencyToken is the member that makes a request safe to send again.
+type idempotencyToken struct {
 	ClientToken *string `range:"1..128" form:"token"`
 }
 
-func newRequest(operation, identifier string, client repeatable, document string) request {
+func newRequest(operation, identifier string, client idempotencyToken, document string) request {
 	return request{
 		ClientToken: or(client.ClientToken, ""),
 		Fingerprint: fmt.Sprintf("%x", sha256.Sum256(encoded([]string{operation, identifier, document}))),
@@ -74,13 +74,13 @@ func newRequest(operation, identifier string, client repeatable, document string
 func submit(from caller, r request, change func(scope, *request) error) (eventAnswer, error) {
 	r.Region = from.region
 	record := writing(func(s scope, change func(scope, *request) error) (eventAnswer, error) {
-		if first, err := s.repeated(r); first != nil || err != nil {
+		if first, err := s.findByClientToken(r); first != nil || err != nil {
 			return eventAnswer{or(first, r).Event}, err
 		}
 		if err := change(s, &r); err != nil {
 			return eventAnswer{}, err
 		}
-		return eventAnswer{r.Event}, s.remember(r)
+		return eventAnswer{r.Event}, s.saveRequest(r)
 	})
 	answer, err := record(from, change)
 	errorCodes := map[string]string{invalidRequest: "InvalidRequest", notFound: "NotFound", conflict: "AlreadyExists"}
@@ -91,8 +91,8 @@ func submit(from caller, r request, change func(scope, *request) error) (eventAn
 	return answer, err
 }
 
-// repeated returns the earlier request with the same ClientToken, if there is one.
-func (s scope) repeated(r request) (*request, error) {
+// findByClientToken returns the earlier request with the same ClientToken, if there is one.
+func (s scope) findByClientToken(r request) (*request, error) {
 	if r.ClientToken == "" {
 		return nil, nil
 	}
@@ -109,7 +109,7 @@ func (s scope) repeated(r request) (*request, error) {
 	return nil, err
 }
 
-func (s scope) remember(r request) error {
+func (s scope) saveRequest(r request) error {
 	tokens := requests.IDs(s.tx, "")
 	err := requests.Put(s.tx, r.Event.RequestToken, r)
 	for _, token := range tokens[:max(0, len(tokens)+1-keptRequests)] {
@@ -118,8 +118,8 @@ func (s scope) remember(r request) error {
 	return err
 }
 
-// settleRequest ends the request, if there is one, that waited for a version. failure is empty if that is READY.
-func settleRequest(tx *state.Tx, token, failure string) error {
+// finishRequest ends the request, if there is one, that waited for a version. failure is empty if that is READY.
+func finishRequest(tx *state.Tx, token, failure string) error {
 	r, err := requests.Get(tx, token)
 	if errors.Is(err, state.ErrNotFound) {
 		return nil

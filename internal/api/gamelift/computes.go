@@ -31,7 +31,7 @@ type containerNames struct {
 
 func (f liveFleet) containers(g group) (containers []containerNames) {
 	running := f.pod(g).Containers
-	for _, m := range g.version.members() {
+	for _, m := range g.version.containers() {
 		names := containerNames{ContainerName: m.ContainerName}
 		if i := slices.IndexFunc(running, func(c workload.ContainerStatus) bool { return c.Name == m.ContainerName }); i >= 0 {
 			names.RuntimeID = running[i].RunID
@@ -64,7 +64,7 @@ func (a *API) compute(f liveFleet, g group) computeView {
 	}
 	if f.pod(g).Phase == workload.PodReady {
 		view.ComputeStatus = "ACTIVE"
-	} else if f.hasRun(g) {
+	} else if f.hasBeenReady(g) {
 		view.ComputeStatus = "IMPAIRED"
 	}
 	if ports := g.ports(); len(ports) > 0 {
@@ -76,8 +76,8 @@ func (a *API) compute(f liveFleet, g group) computeView {
 }
 
 type listComputesInput struct {
-	ofFleet
-	atLocation
+	fleetRef
+	locationRef
 	definitionFilter
 	paging
 	ComputeStatus string `oneof:"ACTIVE IMPAIRED"`
@@ -89,7 +89,7 @@ type computesAnswer struct {
 }
 
 func (a *API) listComputes(from caller, in listComputesInput) (computesAnswer, error) {
-	f, err := a.liveFleet(from, in.ofFleet)
+	f, err := a.liveFleet(from, in.fleetRef)
 	if err != nil {
 		return computesAnswer{}, notFoundAs(err, invalidRequest) // The operation declares no such error.
 	}
@@ -98,7 +98,7 @@ func (a *API) listComputes(from caller, in listComputesInput) (computesAnswer, e
 	}
 	var computes []computeView
 	for _, g := range f.groups() {
-		if g.isCompute() && g.location == or(in.Location, g.location) && in.admits(f.Region, g.version) {
+		if g.isCompute() && g.location == or(in.Location, g.location) && in.matches(f.Region, g.version) {
 			if view := a.compute(f, g); view.ComputeStatus == cmp.Or(in.ComputeStatus, view.ComputeStatus) {
 				computes = append(computes, view)
 			}
@@ -118,14 +118,14 @@ func (f fleet) computeNamed(nameOrARN string) (group, error) {
 }
 
 type describeComputeInput struct {
-	ofFleet
+	fleetRef
 	ComputeName string `required:"yes" range:"1..1024"`
 }
 
 type computeAnswer struct{ Compute computeView }
 
 func (a *API) describeCompute(from caller, in describeComputeInput) (computeAnswer, error) {
-	f, err := a.liveFleet(from, in.ofFleet)
+	f, err := a.liveFleet(from, in.fleetRef)
 	if err != nil {
 		return computeAnswer{}, err
 	}

@@ -26,11 +26,11 @@ type copyJob struct {
 	// ID tells the job from that of a namesake which was deleted and made again meanwhile.
 	ID      string
 	Version string
-	waiter
+	pendingRequest
 }
 
-// waiter is the Cloud Control request that ends with a job. It is zero if there is none.
-type waiter struct {
+// pendingRequest is the Cloud Control request that ends with a job. It is zero if there is none.
+type pendingRequest struct {
 	// Request is its token.
 	Request string `json:",omitzero"`
 	// Tags, unless nil, replace the definition's if the version becomes READY.
@@ -137,7 +137,7 @@ func (c *copier) work(ctx context.Context, account string, job copyJob) error {
 
 // fetch gets the version's images, and notes their digests in it.
 func (c *copier) fetch(ctx context.Context, account string, v version) error {
-	for _, m := range v.members() {
+	for _, m := range v.containers() {
 		image, err := m.image()
 		if err == nil {
 			m.ResolvedImageDigest, err = c.Images.Fetch(ctx, account, image)
@@ -185,5 +185,5 @@ func endCopy(tx *state.Tx, version, failure string) error {
 	if errors.Is(err, state.ErrNotFound) {
 		return nil
 	}
-	return errors.Join(err, copyJobs.Delete(tx, version), settleRequest(tx, job.Request, failure))
+	return errors.Join(err, copyJobs.Delete(tx, version), finishRequest(tx, job.Request, failure))
 }

@@ -79,8 +79,8 @@ type dependency struct {
 	Condition     string `required:"yes" oneof:"START COMPLETE SUCCESS HEALTHY"`
 }
 
-// awaitsEnd reports whether the dependency is met only by its target's exit.
-func (d dependency) awaitsEnd() bool { return d.Condition == "COMPLETE" || d.Condition == "SUCCESS" }
+// waitsForExit reports whether the dependency is met only by its target's exit.
+func (d dependency) waitsForExit() bool { return d.Condition == "COMPLETE" || d.Condition == "SUCCESS" }
 
 type variable struct {
 	Name  string `required:"yes" range:"1..255"`
@@ -138,8 +138,8 @@ func (h *healthCheck) args() []string {
 	return h.Command
 }
 
-// member is a container of either kind, as a part of its group.
-type member struct {
+// groupContainer is a container of either kind, as a part of its group.
+type groupContainer struct {
 	*container
 	// path is where a request has it.
 	path        string
@@ -148,28 +148,28 @@ type member struct {
 	memoryLimit *int
 }
 
-// members lists the group's containers, the game server first.
-func (c content) members() (members []member) {
+// containers lists the group's containers, the game server first.
+func (c content) containers() (containers []groupContainer) {
 	if c.GameServer != nil {
-		members = append(members, member{container: &c.GameServer.container, path: "GameServerContainerDefinition", essential: true})
+		containers = append(containers, groupContainer{container: &c.GameServer.container, path: "GameServerContainerDefinition", essential: true})
 	}
 	for i, s := range c.Support {
 		path := fmt.Sprintf("SupportContainerDefinitions[%d]", i)
-		members = append(members, member{&c.Support[i].container, path, or(s.Essential, false), s.HealthCheck, s.MemoryLimit})
+		containers = append(containers, groupContainer{&c.Support[i].container, path, or(s.Essential, false), s.HealthCheck, s.MemoryLimit})
 	}
-	return members
+	return containers
 }
 
 // reservedVcpu is the sum of what the containers ask for.
 func (c content) reservedVcpu() (sum float64) {
-	for _, m := range c.members() {
+	for _, m := range c.containers() {
 		sum += or(m.Vcpu, 0)
 	}
 	return sum
 }
 
 func (c content) portCount() (count int) {
-	for _, m := range c.members() {
+	for _, m := range c.containers() {
 		for _, r := range m.portRanges() {
 			count += r.size()
 		}
@@ -177,8 +177,8 @@ func (c content) portCount() (count int) {
 	return count
 }
 
-func (c content) forgetDigests() {
-	for _, m := range c.members() {
+func (c content) clearDigests() {
+	for _, m := range c.containers() {
 		m.ResolvedImageDigest = ""
 	}
 }
@@ -194,8 +194,8 @@ func (c container) image() (workload.Image, error) {
 		return workload.Image{}, err
 	}
 	image := workload.Image{Repository: named.Name(), Digest: c.ResolvedImageDigest}
-	if tagged, ok := named.(dockername.Tagged); ok {
-		image.Tag = tagged.Tag()
+	if taggedRef, ok := named.(dockername.Tagged); ok {
+		image.Tag = taggedRef.Tag()
 	}
 	if digested, ok := named.(dockername.Digested); ok {
 		image.Digest = digested.Digest().String()

@@ -47,7 +47,7 @@ func (s scope) versionsOf(name string) ([]version, error) {
 	if _, err := s.definition(name); err != nil {
 		return nil, err
 	}
-	return all(s.tx, versions, s.id(name)+"/")
+	return versions.Prefixed(s.tx, s.id(name)+"/")
 }
 
 // version returns the version that a reference names, or else the latest.
@@ -65,9 +65,9 @@ func (s scope) version(r reference) (version, error) {
 	return v, err
 }
 
-// standing returns a definition's latest version that has not FAILED, or nil.
+// latestNotFailed returns a definition's latest version that has not FAILED, or nil.
 // The service soon removes those that have; here they stay to show their reason.
-func (s scope) standing(name string) (*version, error) {
+func (s scope) latestNotFailed(name string) (*version, error) {
 	for _, id := range slices.Backward(versions.IDs(s.tx, s.id(name)+"/")) {
 		if v, err := versions.Get(s.tx, id); err != nil || v.Status != failed {
 			return &v, err
@@ -77,12 +77,12 @@ func (s scope) standing(name string) (*version, error) {
 }
 
 // create stores a definition's first version.
-func (s scope) create(id identity, c content, tags []tag, w waiter) (version, error) {
+func (s scope) create(id identity, c content, tags []tag, w pendingRequest) (version, error) {
 	id.ContainerGroupType = cmp.Or(id.ContainerGroupType, gameServerGroup)
 	if err := checkContent(id.ContainerGroupType, c); err != nil {
 		return version{}, err
 	}
-	if taken, err := s.standing(id.Name); err != nil {
+	if taken, err := s.latestNotFailed(id.Name); err != nil {
 		return version{}, err
 	} else if taken != nil {
 		return version{}, refuse(conflict, "A container group definition named %q already exists in %s.", id.Name, s.region)
@@ -96,9 +96,9 @@ func (s scope) create(id identity, c content, tags []tag, w waiter) (version, er
 }
 
 // addVersion stores checked content as a definition's next version, and queues its copying.
-func (s scope) addVersion(d definition, c content, w waiter) (version, error) {
+func (s scope) addVersion(d definition, c content, w pendingRequest) (version, error) {
 	d.LastNumber++
-	c.forgetDigests()
+	c.clearDigests()
 	v := version{
 		identity:      d.identity,
 		content:       c,
@@ -111,7 +111,7 @@ func (s scope) addVersion(d definition, c content, w waiter) (version, error) {
 	return v, errors.Join(
 		definitions.Put(s.tx, s.id(d.Name), d),
 		versions.Put(s.tx, id, v),
-		copyJobs.Put(s.tx, id, copyJob{ID: uuid.NewString(), Version: id, waiter: w}))
+		copyJobs.Put(s.tx, id, copyJob{ID: uuid.NewString(), Version: id, pendingRequest: w}))
 }
 
 // retag replaces the tags of the definition with an ID.
@@ -125,12 +125,12 @@ func retag(tx *state.Tx, id string, tags []tag) error {
 }
 
 // deleteVersions deletes some of one definition's versions, unless a fleet uses any.
-func (s scope) deleteVersions(name string, doomed []version) error {
+func (s scope) deleteVersions(name string, unwanted []version) error {
 	running, err := s.fleets()
 	if err != nil {
 		return err
 	}
-	for _, v := range doomed {
+	for _, v := range unwanted {
 		if i := slices.IndexFunc(running, func(f fleet) bool { return f.uses(v.ARN) }); i >= 0 {
 			return refuse(invalidRequest, "Version %d of %q is in use by the fleet %s. Delete the fleet first.", v.VersionNumber, name, running[i].ID)
 		}

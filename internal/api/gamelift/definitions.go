@@ -14,8 +14,8 @@ type versionsAnswer struct {
 	NextToken                 string `json:",omitzero"`
 }
 
-// named is the member of a request that says which definition it is about.
-type named struct {
+// definitionRef is the member of a request that says which definition it is about.
+type definitionRef struct {
 	Name string `required:"yes" range:"1..512" form:"definition"`
 }
 
@@ -27,9 +27,9 @@ type definitionPaging struct {
 
 // checkHasPorts is the one rule that GameLift's own operations have and Cloud Control's schema lacks.
 func (g *gameServer) checkHasPorts() error {
-	var p problems
+	var p checker
 	if g != nil && g.PortConfiguration == nil {
-		p.add("GameServerContainerDefinition.PortConfiguration", "is required")
+		p.Add("GameServerContainerDefinition.PortConfiguration", "is required")
 	}
 	return p.err()
 }
@@ -44,12 +44,12 @@ func createDefinition(s scope, in createDefinitionInput) (versionAnswer, error) 
 	if err := in.GameServer.checkHasPorts(); err != nil {
 		return versionAnswer{}, err
 	}
-	v, err := s.create(in.identity, in.content, in.Tags, waiter{})
+	v, err := s.create(in.identity, in.content, in.Tags, pendingRequest{})
 	return versionAnswer{v}, err
 }
 
 type describeDefinitionInput struct {
-	named
+	definitionRef
 	VersionNumber *int `range:"1.."`
 }
 
@@ -63,7 +63,7 @@ func describeDefinition(s scope, in describeDefinitionInput) (versionAnswer, err
 }
 
 type updateDefinitionInput struct {
-	named
+	definitionRef
 	content
 	SourceVersionNumber *int     `range:"1.."`
 	RemoveAttributes    []string `oneof:"TOTAL_VCPU_LIMIT"`
@@ -81,7 +81,7 @@ func updateDefinition(s scope, in updateDefinitionInput) (versionAnswer, error) 
 	if err != nil {
 		return versionAnswer{}, err
 	}
-	next := in.over(source.content)
+	next := in.applyTo(source.content)
 	if err := checkContent(source.ContainerGroupType, next); err != nil {
 		return versionAnswer{}, err
 	}
@@ -89,12 +89,12 @@ func updateDefinition(s scope, in updateDefinitionInput) (versionAnswer, error) 
 	if err != nil {
 		return versionAnswer{}, err
 	}
-	v, err := s.addVersion(d, next, waiter{})
+	v, err := s.addVersion(d, next, pendingRequest{})
 	return versionAnswer{v}, err
 }
 
-// over lays the members that were sent over those of the source. An empty list of support containers counts as sent.
-func (in updateDefinitionInput) over(source content) content {
+// applyTo lays the members that were sent over those of the source. An empty list of support containers counts as sent.
+func (in updateDefinitionInput) applyTo(source content) content {
 	next := content{
 		OperatingSystem:    cmp.Or(in.OperatingSystem, source.OperatingSystem),
 		TotalMemory:        cmp.Or(in.TotalMemory, source.TotalMemory),
@@ -113,7 +113,7 @@ func (in updateDefinitionInput) over(source content) content {
 }
 
 type deleteDefinitionInput struct {
-	named
+	definitionRef
 	VersionNumber        *int `range:"1.."`
 	VersionCountToRetain *int `range:"0.."`
 }
@@ -146,7 +146,7 @@ type listDefinitionsInput struct {
 }
 
 func listDefinitions(s scope, in listDefinitionsInput) (versionsAnswer, error) {
-	listed, err := all(s.tx, definitions, s.id(""))
+	listed, err := definitions.Prefixed(s.tx, s.id(""))
 	if err != nil {
 		return versionsAnswer{}, err
 	}
@@ -162,7 +162,7 @@ func listDefinitions(s scope, in listDefinitionsInput) (versionsAnswer, error) {
 }
 
 type listVersionsInput struct {
-	named
+	definitionRef
 	definitionPaging
 }
 

@@ -54,7 +54,7 @@ type queryErrorAnswer struct {
 
 func writeError(c echo.Context, e *api.Error) error {
 	code := cmp.Or(e.Code, codeOf(targetOf(c.Request()).service, e.Status))
-	if !speaksQuery(c.Request()) {
+	if !usesQuery(c.Request()) {
 		return write(c, e.Status, errorAnswer{code, e.Error()})
 	}
 	answer := queryErrorAnswer{Type: "Sender", Code: code, Message: e.Error()}

@@ -78,8 +78,8 @@ type location struct {
 type instance struct {
 	ID      string
 	Created timestamp
-	// Founding instances came with the fleet, which is ACTIVE once they have been.
-	Founding bool `json:",omitzero"`
+	// Initial instances came with the fleet, which is ACTIVE once they have been.
+	Initial bool `json:"Founding,omitzero"`
 }
 
 func newInstance() instance {
@@ -186,7 +186,7 @@ func (s scope) fleet(idOrARN string) (fleet, error) {
 	return f, err
 }
 
-func (s scope) fleets() ([]fleet, error) { return all(s.tx, fleets, s.id("")) }
+func (s scope) fleets() ([]fleet, error) { return fleets.Prefixed(s.tx, s.id("")) }
 
 // saveFleet stores a fleet together with the workload and the routes that it stands for.
 func (s scope) saveFleet(f fleet) error {

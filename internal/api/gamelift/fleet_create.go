@@ -38,15 +38,15 @@ type createFleetInput struct {
 
 // check holds the request to the rules that the model has only in words.
 func (in createFleetInput) check() error {
-	var p problems
+	var p checker
 	for i, l := range in.Locations {
 		if !locationPattern.MatchString(l.Location) {
-			p.add(fmt.Sprintf("Locations[%d].Location", i), "must be a region or a Local Zone, such as us-west-2 or us-west-2-lax-1, not %q", l.Location)
+			p.Add(fmt.Sprintf("Locations[%d].Location", i), "must be a region or a Local Zone, such as us-west-2 or us-west-2-lax-1, not %q", l.Location)
 		}
 	}
 	for i, permission := range in.Permissions {
 		if permission.FromPort < firstOpenPort && permission.portRange != (portRange{sshPort, sshPort}) {
-			p.add(fmt.Sprintf("InstanceInboundPermissions[%d]", i), "must open port %d alone or ports from %d up, not %d to %d",
+			p.Add(fmt.Sprintf("InstanceInboundPermissions[%d]", i), "must open port %d alone or ports from %d up, not %d to %d",
 				sshPort, firstOpenPort, permission.FromPort, permission.ToPort)
 		}
 	}
@@ -61,9 +61,9 @@ func (a *API) createFleet(from caller, in createFleetInput) (fleetAnswer, error)
 	if err != nil {
 		return fleetAnswer{}, err
 	}
-	for _, remark := range f.remarks() {
+	for _, warning := range f.warnings() {
 		a.config.Events(workload.Event{
-			Workload: f.key(from.account), Name: f.name(), Time: f.Created.time(), Warning: true, Reason: workload.ReasonConfig, Message: remark,
+			Workload: f.key(from.account), Name: f.name(), Time: f.Created.time(), Warning: true, Reason: workload.ReasonConfig, Message: warning,
 		})
 	}
 	return fleetAnswer{f.view(func(string) string { return "PENDING" })}, nil
@@ -75,7 +75,7 @@ func (s scope) createFleet(in createFleetInput) (fleet, error) {
 	for _, l := range in.Locations {
 		f.addLocation(l.Location)
 	}
-	if err := s.plan(&f, in.GameServerName, in.PerInstanceName); err != nil {
+	if err := s.configure(&f, in.GameServerName, in.PerInstanceName); err != nil {
 		return f, err
 	}
 	if len(f.versions()) > 0 {
@@ -84,12 +84,12 @@ func (s scope) createFleet(in createFleetInput) (fleet, error) {
 	return f, s.saveFleet(f)
 }
 
-// plan gives a fleet the versions that it is to run, fills in its settings, and checks that it can run so.
-func (s scope) plan(f *fleet, gameServerName, perInstanceName *string) (err error) {
-	if f.GameServer, err = s.runnable("GameServerContainerGroupDefinitionName", gameServerName, gameServerGroup); err != nil {
+// configure gives a fleet the versions that it is to run, fills in its settings, and checks that it can run so.
+func (s scope) configure(f *fleet, gameServerName, perInstanceName *string) (err error) {
+	if f.GameServer, err = s.runnableVersion("GameServerContainerGroupDefinitionName", gameServerName, gameServerGroup); err != nil {
 		return err
 	}
-	if f.PerInstance, err = s.runnable("PerInstanceContainerGroupDefinitionName", perInstanceName, perInstanceGroup); err != nil {
+	if f.PerInstance, err = s.runnableVersion("PerInstanceContainerGroupDefinitionName", perInstanceName, perInstanceGroup); err != nil {
 		return err
 	}
 	f.Settings.fillDefaults()
@@ -99,8 +99,8 @@ func (s scope) plan(f *fleet, gameServerName, perInstanceName *string) (err erro
 	return cmp.Or(f.checkSize(f.instanceCount()), f.openPorts())
 }
 
-// runnable returns the version that a member of the request names, if it names one and a fleet can run that.
-func (s scope) runnable(member string, nameOrARN *string, groupType string) (*version, error) {
+// runnableVersion returns the version that a member of the request names, if it names one and a fleet can run that.
+func (s scope) runnableVersion(member string, nameOrARN *string, groupType string) (*version, error) {
 	if nameOrARN == nil {
 		return nil, nil
 	}
@@ -108,15 +108,15 @@ func (s scope) runnable(member string, nameOrARN *string, groupType string) (*ve
 	if err != nil {
 		return nil, notFoundAs(err, invalidRequest) // The operation declares no such error.
 	}
-	var p problems
+	var p checker
 	if v.ContainerGroupType != groupType {
-		p.add(member, "must name a %s group, but %q is a %s group", groupType, v.Name, v.ContainerGroupType)
+		p.Add(member, "must name a %s group, but %q is a %s group", groupType, v.Name, v.ContainerGroupType)
 	}
 	if v.Status != ready {
-		p.add(member, "must name a version that is READY, but version %d of %q is %s", v.VersionNumber, v.Name, v.Status)
+		p.Add(member, "must name a version that is READY, but version %d of %q is %s", v.VersionNumber, v.Name, v.Status)
 	}
 	if v.GameServer != nil && !runsInFleets(v.GameServer.ServerSdkVersion) {
-		p.add(member, "must name a group whose ServerSdkVersion is 5.2.0 or later, not %s", v.GameServer.ServerSdkVersion)
+		p.Add(member, "must name a group whose ServerSdkVersion is 5.2.0 or later, not %s", v.GameServer.ServerSdkVersion)
 	}
 	return &v, p.err()
 }
@@ -130,7 +130,7 @@ func runsInFleets(sdkVersion string) bool {
 func (f *fleet) addLocation(name string) {
 	if !slices.ContainsFunc(f.Locations, func(l location) bool { return l.Name == name }) {
 		first := newInstance()
-		first.Founding = true
+		first.Initial = true
 		f.Locations = append(f.Locations, location{Name: name, Max: 1, Instances: []instance{first}})
 	}
 }
@@ -184,44 +184,44 @@ func (f *fleet) openPorts() error {
 	if s.Permissions == nil {
 		s.Permissions = []permission{{protocolRange{*s.ConnectionPorts, "UDP"}, "0.0.0.0/0"}}
 	}
-	var p problems
+	var p checker
 	check := func(at string, r portRange) {
 		if p.checkOrder(at, r) && r.overlaps(portRange{firstReservedPort, firstConnectionPort - 1}) {
-			p.add(at, "must not overlap the reserved ports %d to %d", firstReservedPort, firstConnectionPort-1)
+			p.Add(at, "must not overlap the reserved ports %d to %d", firstReservedPort, firstConnectionPort-1)
 		}
 	}
-	if check("InstanceConnectionPortRange", *s.ConnectionPorts); len(p) > 0 {
+	if check("InstanceConnectionPortRange", *s.ConnectionPorts); p.Err() != nil {
 		return p.err()
 	}
 	if s.ConnectionPorts.size() < needed {
-		p.add("InstanceConnectionPortRange", "must hold the %d ports that an instance's groups have, not %d", needed, s.ConnectionPorts.size())
+		p.Add("InstanceConnectionPortRange", "must hold the %d ports that an instance's groups have, not %d", needed, s.ConnectionPorts.size())
 	}
 	for i, permission := range s.Permissions {
 		at := fmt.Sprintf("InstanceInboundPermissions[%d]", i)
 		check(at, permission.portRange)
 		if _, err := netip.ParsePrefix(permission.IPRange); err != nil {
-			p.add(at+".IpRange", "must be a network such as 0.0.0.0/0, not %.64q", permission.IPRange)
+			p.Add(at+".IpRange", "must be a network such as 0.0.0.0/0, not %.64q", permission.IPRange)
 		}
 	}
 	return p.err()
 }
 
-// remarks says where the fleet behaves otherwise here than it would on the service.
-func (f fleet) remarks() (remarks []string) {
+// warnings says where the fleet behaves otherwise here than it would on the service.
+func (f fleet) warnings() (warnings []string) {
 	for _, v := range f.versions() {
-		for _, m := range v.members() {
+		for _, m := range v.containers() {
 			if wanted := or(m.LinuxCapabilities, capabilities{}).Include; len(wanted) > 0 {
-				remarks = append(remarks, fmt.Sprintf("the container %s asks for the capabilities %v, and is granted none beyond Docker's defaults", m.ContainerName, wanted))
+				warnings = append(warnings, fmt.Sprintf("the container %s asks for the capabilities %v, and is granted none beyond Docker's defaults", m.ContainerName, wanted))
 			}
 		}
 	}
 	for _, g := range f.groups() {
 		for _, port := range g.ports() {
 			if !slices.ContainsFunc(f.Settings.Permissions, port.openedBy) {
-				return append(remarks, fmt.Sprintf("InstanceInboundPermissions do not open %s port %d, which leads to port %d of %s: it answers here, but would not on the service",
+				return append(warnings, fmt.Sprintf("InstanceInboundPermissions do not open %s port %d, which leads to port %d of %s: it answers here, but would not on the service",
 					port.protocol, port.wanted, port.number, port.container))
 			}
 		}
 	}
-	return remarks
+	return warnings
 }

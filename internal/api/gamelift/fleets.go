@@ -7,8 +7,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// ofFleet is the member of a request that says which fleet it is about.
-type ofFleet struct {
+// fleetRef is the member of a request that says which fleet it is about.
+type fleetRef struct {
 	FleetID string `json:"FleetId" required:"yes" range:"1..512" form:"fleet"`
 }
 
@@ -59,21 +59,21 @@ type liveFleet struct {
 	status  workload.Status
 }
 
-// observe must not be called in a transaction, which a write of the engine's may be waiting for.
-func (a *API) observe(from caller, f fleet) liveFleet {
+// withStatus must not be called in a transaction, which a write of the engine's may be waiting for.
+func (a *API) withStatus(from caller, f fleet) liveFleet {
 	return liveFleet{f, from.account, a.config.Engine.Status(f.key(from.account))}
 }
 
-func (a *API) liveFleet(from caller, in ofFleet) (liveFleet, error) {
+func (a *API) liveFleet(from caller, in fleetRef) (liveFleet, error) {
 	f, err := reading(scope.fleet)(from, in.FleetID)
 	if err != nil {
 		return liveFleet{}, err
 	}
-	return a.observe(from, f), nil
+	return a.withStatus(from, f), nil
 }
 
-// hasRun reports whether a group has been ready at some time.
-func (f liveFleet) hasRun(g group) bool {
+// hasBeenReady reports whether a group has been ready at some time.
+func (f liveFleet) hasBeenReady(g group) bool {
 	return slices.ContainsFunc(f.status.Revisions, func(r workload.RevisionStatus) bool { return r.Name == g.name && r.Proven })
 }
 
@@ -90,7 +90,7 @@ func (f liveFleet) pod(g group) workload.PodStatus {
 // statusIn never goes back from ACTIVE: later trouble shows in the computes.
 func (f liveFleet) statusIn(location string) string {
 	starting := func(g group) bool {
-		return g.instance.Founding && (location == "" || g.location == location) && !f.hasRun(g)
+		return g.instance.Initial && (location == "" || g.location == location) && !f.hasBeenReady(g)
 	}
 	switch {
 	case f.GameServer == nil:
@@ -101,7 +101,7 @@ func (f liveFleet) statusIn(location string) string {
 	return "ACTIVE"
 }
 
-func (a *API) describeFleet(from caller, in ofFleet) (fleetAnswer, error) {
+func (a *API) describeFleet(from caller, in fleetRef) (fleetAnswer, error) {
 	f, err := a.liveFleet(from, in)
 	if err != nil {
 		return fleetAnswer{}, err
@@ -114,8 +114,8 @@ type definitionFilter struct {
 	ContainerGroupDefinitionName *string `range:"1..512" form:"definition"`
 }
 
-// admits takes a plain name for any of its versions.
-func (filter definitionFilter) admits(region string, versions ...*version) bool {
+// matches takes a plain name for any of its versions.
+func (filter definitionFilter) matches(region string, versions ...*version) bool {
 	if filter.ContainerGroupDefinitionName == nil {
 		return true
 	}
@@ -136,7 +136,7 @@ type fleetsAnswer struct {
 }
 
 func (a *API) listFleets(from caller, in listFleetsInput) (fleetsAnswer, error) {
-	listed, next, err := a.pageOfFleets(from, in.paging, func(f fleet) bool { return in.admits(from.region, f.versions()...) })
+	listed, next, err := a.pageOfFleets(from, in.paging, func(f fleet) bool { return in.matches(from.region, f.versions()...) })
 	answer := fleetsAnswer{NextToken: next}
 	for _, f := range listed {
 		answer.ContainerFleets = append(answer.ContainerFleets, f.view(f.statusIn))
@@ -153,12 +153,12 @@ func (a *API) pageOfFleets(from caller, in paging, wanted func(fleet) bool) (liv
 	stored = slices.DeleteFunc(stored, func(f fleet) bool { return !wanted(f) })
 	stored, next, err = page(stored, func(f fleet) string { return fmt.Sprintf("%016.3f %s", f.Created, f.ID) }, in.Limit, in.NextToken)
 	for _, f := range stored {
-		live = append(live, a.observe(from, f))
+		live = append(live, a.withStatus(from, f))
 	}
 	return live, next, err
 }
 
-func deleteFleet(s scope, in ofFleet) (nothing, error) {
+func deleteFleet(s scope, in fleetRef) (nothing, error) {
 	f, err := s.fleet(in.FleetID)
 	if err != nil {
 		return nothing{}, err

@@ -92,7 +92,7 @@ func Mount(server *api.Server, config Config) *API {
 
 		{sts, "GetCallerIdentity"}: getCallerIdentity,
 	}
-	router := server.Mount(api.Dialect{Key: keyOf, WriteError: writeError, Path: pathOf, Readable: readable})
+	router := server.Mount(api.Dialect{Key: keyOf, WriteError: writeError, Path: pathOf, Readable: journalBody})
 	router.POST("/", a.dispatch)
 	router.POST("/service/:service/operation/:operation", a.dispatch)
 	return a
@@ -170,19 +170,6 @@ func within[In, Out any](
 		})
 		return out, err
 	}
-}
-
-// all returns the records of a table whose IDs start with prefix.
-func all[T any](tx *state.Tx, table state.Table[T], prefix string) ([]T, error) {
-	var records []T
-	for _, id := range table.IDs(tx, prefix) {
-		record, err := table.Get(tx, id)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	return records, nil
 }
 
 // or returns an optional member's value, or else its default.

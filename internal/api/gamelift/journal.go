@@ -10,13 +10,13 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 )
 
-// readable turns a body into plain JSON, in which the journal can find the values of variables.
-func readable(r *http.Request, body []byte) []byte {
+// journalBody turns a body into plain JSON, in which the journal can find the values of variables.
+func journalBody(r *http.Request, body []byte) []byte {
 	switch service := targetOf(r).service; {
 	case service != gameLift && service != cloudControl && service != sts:
 		// AWS_ENDPOINT_URL sends the calls of every service here.
 		return []byte(api.NotKept)
-	case speaksCBOR(r):
+	case usesCBOR(r):
 		text, err := cborAsJSON(body)
 		if err != nil {
 			return []byte("(CBOR that is too long to show, or not valid)")
@@ -25,7 +25,7 @@ func readable(r *http.Request, body []byte) []byte {
 	case service == cloudControl && !json.Valid(body):
 		return []byte("(JSON that is too long to show, or not valid)")
 	case service == cloudControl:
-		return unfold(body)
+		return inlineDocuments(body)
 	}
 	return body
 }
@@ -42,12 +42,12 @@ func cborAsJSON(body []byte) ([]byte, error) {
 	return json.Marshal(value)
 }
 
-// unfold puts the documents that Cloud Control holds in strings in the place of those strings.
-func unfold(value json.RawMessage) json.RawMessage {
+// inlineDocuments puts the documents that Cloud Control holds in strings in the place of those strings.
+func inlineDocuments(value json.RawMessage) json.RawMessage {
 	var list []json.RawMessage
 	if json.Unmarshal(value, &list) == nil {
 		for i := range list {
-			list[i] = unfold(list[i])
+			list[i] = inlineDocuments(list[i])
 		}
 		return encoded(list)
 	}
@@ -63,7 +63,7 @@ func unfold(value json.RawMessage) json.RawMessage {
 		}
 		switch name {
 		case "ResourceDescription", "ResourceDescriptions":
-			members[name] = unfold(member)
+			members[name] = inlineDocuments(member)
 		case "DesiredState", "Properties":
 			members[name] = unquote(member)
 		case "PatchDocument":

@@ -2,6 +2,7 @@ package gamelift
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -15,25 +16,16 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 )
 
-// maxProblems keeps the answer to a large and wrong request short.
-const maxProblems = 50
+// checker is an api.Report with this package's rules as its methods.
+type checker struct{ api.Report }
 
-// problems collects what is wrong with a request.
-type problems []api.Problem
-
-func (p *problems) add(field, format string, args ...any) {
-	if len(*p) < maxProblems {
-		*p = append(*p, api.Problem{Field: field, Message: fmt.Sprintf(format, args...)})
+// err returns the InvalidRequestException that lists the problems, or nil if there are none.
+func (p *checker) err() error {
+	err := p.Err()
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		refusal.Code = invalidRequest
 	}
-}
-
-func (p problems) err() error {
-	if len(p) == 0 {
-		return nil
-	}
-	refusal := api.Invalid(p[0], p[1:]...)
-	refusal.Code = invalidRequest
-	return refusal
+	return err
 }
 
 // checkMembers holds each member of a structure, at any depth, to the rules that
@@ -44,12 +36,13 @@ func (p problems) err() error {
 //	each:"1..255"    bounds the length of a list's texts
 //	oneof:"TCP UDP"  lists the values that a text, or each of a list, may have
 //	form:"name"      names one of the forms below, which a text, or each of a list, must have
-func checkMembers(structure any) (p problems) {
+func checkMembers(structure any) *checker {
+	p := &checker{}
 	p.members("", reflect.ValueOf(structure))
 	return p
 }
 
-func (p *problems) members(prefix string, structure reflect.Value) {
+func (p *checker) members(prefix string, structure reflect.Value) {
 	for field, value := range structure.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		path := prefix + cmp.Or(name, field.Name)
@@ -62,12 +55,12 @@ func (p *problems) members(prefix string, structure reflect.Value) {
 		case value.CanInt():
 			p.value(path, value, field.Tag, field.Tag.Get("range"))
 		default:
-			p.add(path, "is required")
+			p.Add(path, "is required")
 		}
 	}
 }
 
-func (p *problems) value(path string, v reflect.Value, rules reflect.StructTag, bounds string) {
+func (p *checker) value(path string, v reflect.Value, rules reflect.StructTag, bounds string) {
 	switch v.Kind() {
 	case reflect.Struct:
 		p.members(path+".", v)
@@ -87,7 +80,7 @@ func (p *problems) value(path string, v reflect.Value, rules reflect.StructTag, 
 	}
 }
 
-func (p *problems) bound(path string, n float64, bounds, format string) (kept bool) {
+func (p *checker) bound(path string, n float64, bounds, format string) (kept bool) {
 	from, to, bounded := strings.Cut(bounds, "..")
 	low, _ := strconv.ParseFloat(from, 64)
 	high, wanted := math.Inf(1), "at least "+from
@@ -96,17 +89,17 @@ func (p *problems) bound(path string, n float64, bounds, format string) (kept bo
 		wanted = "from " + from + " to " + to
 	}
 	if kept = !bounded || low <= n && n <= high; !kept {
-		p.add(path, format, wanted, strconv.FormatFloat(n, 'f', -1, 64))
+		p.Add(path, format, wanted, strconv.FormatFloat(n, 'f', -1, 64))
 	}
 	return kept
 }
 
-func (p *problems) text(path, text string, rules reflect.StructTag) {
+func (p *checker) text(path, text string, rules reflect.StructTag) {
 	if allowed := strings.Fields(rules.Get("oneof")); len(allowed) > 0 && !slices.Contains(allowed, text) {
-		p.add(path, "must be one of %s, not %.64q", strings.Join(allowed, ", "), text)
+		p.Add(path, "must be one of %s, not %.64q", strings.Join(allowed, ", "), text)
 	}
 	if name := rules.Get("form"); name != "" && !forms[name].pattern().MatchString(text) {
-		p.add(path, "must be %s, not %.128q", forms[name].wanted, text)
+		p.Add(path, "must be %s, not %.128q", forms[name].wanted, text)
 	}
 }
 

@@ -16,7 +16,7 @@ type port struct {
 }
 
 func (g group) ports() (ports []port) {
-	for _, m := range g.version.members() {
+	for _, m := range g.version.containers() {
 		for _, r := range m.portRanges() {
 			for number := r.FromPort; number <= r.ToPort; number++ {
 				ports = append(ports, port{g.name, m.ContainerName, r.Protocol, number, g.firstPort + len(ports)})
@@ -51,7 +51,7 @@ func (f fleet) routes(account string) (routes []workload.Route) {
 }
 
 type portMappingsInput struct {
-	ofFleet
+	fleetRef
 	ContainerGroupType string  `required:"yes" oneof:"GAME_SERVER PER_INSTANCE"`
 	ComputeName        *string `range:"1..1024"`
 	InstanceID         *string `json:"InstanceId" range:"1..256"`
@@ -81,7 +81,7 @@ type portMapping struct {
 }
 
 func (a *API) describePortMappings(from caller, in portMappingsInput) (portMappingsAnswer, error) {
-	f, err := a.liveFleet(from, in.ofFleet)
+	f, err := a.liveFleet(from, in.fleetRef)
 	if err != nil {
 		return portMappingsAnswer{}, err
 	}

@@ -79,18 +79,18 @@ func targetOf(r *http.Request) target {
 	return target{}
 }
 
-func speaksCBOR(r *http.Request) bool { return r.Header.Get(protocolHeader) == cborProtocol }
+func usesCBOR(r *http.Request) bool { return r.Header.Get(protocolHeader) == cborProtocol }
 
-// speaksQuery reports whether the request is a form, which is answered in XML.
-func speaksQuery(r *http.Request) bool {
+// usesQuery reports whether the request is a form, which is answered in XML.
+func usesQuery(r *http.Request) bool {
 	service := targetOf(r).service
-	return service != "" && service != gameLift && service != cloudControl && !speaksCBOR(r) && r.Header.Get("X-Amz-Target") == ""
+	return service != "" && service != gameLift && service != cloudControl && !usesCBOR(r) && r.Header.Get("X-Amz-Target") == ""
 }
 
 // decode ignores members that it does not know, as the services do.
 func decode(c echo.Context, in any) error {
 	read, unmarshal := api.Body, json.Unmarshal
-	if speaksCBOR(c.Request()) {
+	if usesCBOR(c.Request()) {
 		read = func(c echo.Context) ([]byte, error) { return api.BinaryBody(c, api.MaxBodyBytes) }
 		unmarshal = cbor.Unmarshal
 	}
@@ -122,9 +122,9 @@ func write(c echo.Context, status int, out any) error {
 	header.Set("X-Amzn-Requestid", uuid.NewString())
 	marshal, contentType := json.Marshal, "application/x-amz-json-1.1"
 	switch r := c.Request(); {
-	case speaksQuery(r):
+	case usesQuery(r):
 		return c.XML(status, out)
-	case speaksCBOR(r):
+	case usesCBOR(r):
 		header.Set(protocolHeader, cborProtocol)
 		marshal, contentType = cbor.Marshal, "application/cbor"
 	case targetOf(r).service == cloudControl:

@@ -59,7 +59,7 @@ func (s scope) restoreVersion(id string, v version) error {
 		return errors.New("it must have its definition's type, and a number up to that one's LastNumber")
 	case (v.Status == copying) != (noJob == nil):
 		return fmt.Errorf("it must be COPYING if, and only if, %s has a record of its ID", copyJobs)
-	case v.Status == ready && slices.ContainsFunc(v.members(), func(m member) bool { return m.ResolvedImageDigest == "" }):
+	case v.Status == ready && slices.ContainsFunc(v.containers(), func(m groupContainer) bool { return m.ResolvedImageDigest == "" }):
 		return errors.New("it is READY, so each container must have a ResolvedImageDigest")
 	}
 	return checkContent(v.ContainerGroupType, v.content)
@@ -97,7 +97,7 @@ func (s scope) restoreFleet(id string, f fleet) error {
 		}
 		return &v.ARN
 	}
-	if err := s.plan(&f, arnOf(f.GameServer), arnOf(f.PerInstance)); err != nil {
+	if err := s.configure(&f, arnOf(f.GameServer), arnOf(f.PerInstance)); err != nil {
 		return err
 	}
 	return s.saveFleet(f)

@@ -24,13 +24,13 @@ func withTags(tags, more []tag) []tag {
 	return tags
 }
 
-// tagged is the member of a request that says whose tags it is about.
-type tagged struct {
+// taggedRef is the member of a request that says whose tags it is about.
+type taggedRef struct {
 	ResourceARN string `required:"yes" range:"1..1011"`
 }
 
 // tagsOf returns the tags of a fleet, or those that all versions of a definition share, and a way to replace them.
-func (s scope) tagsOf(in tagged) (tags []tag, save func([]tag) error, err error) {
+func (s scope) tagsOf(in taggedRef) (tags []tag, save func([]tag) error, err error) {
 	switch resource := in.ResourceARN; {
 	case strings.Contains(resource, ":"+definitionKind+"/"):
 		d, err := s.definition(referenceTo(s.region, resource).name)
@@ -46,12 +46,12 @@ func (s scope) tagsOf(in tagged) (tags []tag, save func([]tag) error, err error)
 }
 
 type tagInput struct {
-	tagged
+	taggedRef
 	Tags []tag `required:"yes" range:"0..200"`
 }
 
 func tagResource(s scope, in tagInput) (nothing, error) {
-	tags, save, err := s.tagsOf(in.tagged)
+	tags, save, err := s.tagsOf(in.taggedRef)
 	if err != nil {
 		return nothing{}, err
 	}
@@ -62,12 +62,12 @@ func tagResource(s scope, in tagInput) (nothing, error) {
 }
 
 type untagInput struct {
-	tagged
+	taggedRef
 	TagKeys []string `required:"yes" range:"0..200" each:"1..128"`
 }
 
 func untagResource(s scope, in untagInput) (nothing, error) {
-	tags, save, err := s.tagsOf(in.tagged)
+	tags, save, err := s.tagsOf(in.taggedRef)
 	if err != nil {
 		return nothing{}, err
 	}
@@ -76,7 +76,7 @@ func untagResource(s scope, in untagInput) (nothing, error) {
 
 type tagsAnswer struct{ Tags []tag }
 
-func listTags(s scope, in tagged) (tagsAnswer, error) {
+func listTags(s scope, in taggedRef) (tagsAnswer, error) {
 	tags, _, err := s.tagsOf(in)
 	return tagsAnswer{append([]tag{}, tags...)}, err
 }

@@ -27,7 +27,7 @@ func (f fleet) spec(account string) (workload.Spec, error) {
 			Restart: workload.RestartPolicy{Backoff: 10 * time.Second, MaxBackoff: 5 * time.Minute, ResetAfter: 10 * time.Minute},
 			Grace:   30 * time.Second,
 		}
-		for _, m := range g.version.members() {
+		for _, m := range g.version.containers() {
 			container, err := g.translate(m)
 			if err != nil {
 				return spec, fmt.Errorf("translate the container %q: %w", m.ContainerName, err)
@@ -56,7 +56,7 @@ func (g group) volume(mount mountPoint) workload.Volume {
 	return workload.Volume{ID: id, Name: id, Scope: workload.Shared}
 }
 
-func (g group) translate(m member) (workload.Container, error) {
+func (g group) translate(m groupContainer) (workload.Container, error) {
 	image, err := m.image()
 	container := workload.Container{
 		Name:   m.ContainerName,
@@ -86,12 +86,12 @@ func (g group) translate(m member) (workload.Container, error) {
 	return container, err
 }
 
-func (c content) roleOf(m member) workload.Role {
+func (c content) roleOf(m groupContainer) workload.Role {
 	if m.essential {
 		return workload.Essential
 	}
-	for _, other := range c.members() {
-		if slices.ContainsFunc(other.DependsOn, func(d dependency) bool { return d.ContainerName == m.ContainerName && d.awaitsEnd() }) {
+	for _, other := range c.containers() {
+		if slices.ContainsFunc(other.DependsOn, func(d dependency) bool { return d.ContainerName == m.ContainerName && d.waitsForExit() }) {
 			return workload.Once
 		}
 	}

@@ -12,7 +12,7 @@ import (
 func TestReplicaThatIsNeverReadyFailsTheProvisioningInTheEnd(t *testing.T) {
 	for age, want := range map[time.Duration]string{9 * time.Minute: inProgress, 11 * time.Minute: failed} {
 		pod := workload.PodStatus{Revision: "a--1", Created: time.Now().Add(-age), Message: "readiness probe failed"}
-		o := observed{app{Revisions: []revision{{Name: "a--1", Active: true}}}, workload.Status{Pods: []workload.PodStatus{pod}}}
+		o := liveApp{app{Revisions: []revision{{Name: "a--1", Active: true}}}, workload.Status{Pods: []workload.PodStatus{pod}}}
 		if got, cause := o.provisioning("a--1"); got != want || strings.Contains(cause, pod.Message) != (want == failed) {
 			t.Errorf("after %v: got %s %q, want %s", age, got, cause, want)
 		}
@@ -23,7 +23,7 @@ func TestReplicaThatIsNeverReadyFailsTheProvisioningInTheEnd(t *testing.T) {
 func TestReplicaOfAnOlderTemplateListsTheContainersThatItHas(t *testing.T) {
 	pod := workload.PodStatus{Revision: "a--1", Containers: []workload.ContainerStatus{{Name: "web"}}}
 	edited := revision{Name: "a--1", Template: template{InitContainers: []container{{Name: "first"}, {Name: "second"}}}}
-	got := observed{status: workload.Status{Pods: []workload.PodStatus{pod}}}.replicas(edited)[0].Properties
+	got := liveApp{status: workload.Status{Pods: []workload.PodStatus{pod}}}.replicas(edited)[0].Properties
 	if len(got.InitContainers) != 0 || len(got.Containers) != 1 {
 		t.Errorf("got %+v", got)
 	}

@@ -16,9 +16,9 @@ import (
 const apps state.Table[app] = "azure.apps"
 
 const (
-	maxInactive   = 100
-	revisionJoint = "--"
-	labelJoint    = "---"
+	maxInactive       = 100
+	revisionSeparator = "--"
+	labelSeparator    = "---"
 )
 
 // app is a container app, as it is stored.
@@ -32,8 +32,8 @@ type app struct {
 	Stopped        bool   `json:"stopped,omitzero"`
 	// Revisions is never empty, and has the oldest first.
 	Revisions []revision `json:"revisions"`
-	// Generated counts the suffixes that were made up.
-	Generated int `json:"generated,omitzero"`
+	// GeneratedSuffixes counts the suffixes that were made up.
+	GeneratedSuffixes int `json:"generated,omitzero"`
 }
 
 type revision struct {
@@ -64,9 +64,9 @@ func (a app) active() []revision {
 	return slices.DeleteFunc(slices.Clone(a.Revisions), func(r revision) bool { return !r.Active })
 }
 
-// settle takes in what the engine has decided since the last write: which
+// applyStatus takes in what the engine has decided since the last write: which
 // revisions have been ready and, in Single mode, which it has moved on from.
-func (a *app) settle(status workload.Status) {
+func (a *app) applyStatus(status workload.Status) {
 	for i, seen := range status.Revisions {
 		r := a.revision(seen.Name)
 		if r == nil {
@@ -82,12 +82,12 @@ func (a *app) settle(status workload.Status) {
 // update makes the app what a request asks for, or says all that is wrong with that.
 func (a *app) update(sent appBody, e environment, report *api.Report) error {
 	lastSuffix := a.Body.Properties.Template.Suffix
-	sent.follow(a.Body.resource, report)
-	a.admit(sent, e, report)
-	a.revise(lastSuffix, report)
+	sent.inherit(a.Body.resource, report)
+	a.setBody(sent, e, report)
+	a.addRevisionIfChanged(lastSuffix, report)
 	a.checkIngress(report)
 	a.checkSentIngress(report)
-	a.purge()
+	a.purgeRevisions()
 
 	err := report.Err()
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Problems[0].Field == sizeField {
@@ -96,8 +96,8 @@ func (a *app) update(sent appBody, e environment, report *api.Report) error {
 	return err
 }
 
-// admit completes and checks a body, but for what depends on revisions, and makes it the app's.
-func (a *app) admit(sent appBody, e environment, report *api.Report) {
+// setBody completes and checks a body, but for what depends on revisions, and makes it the app's.
+func (a *app) setBody(sent appBody, e environment, report *api.Report) {
 	before, p := a.Body.Properties, &sent.Properties
 	if hostPart.check(report, "name", sent.Name, maxAppName); sent.Name[0] <= '9' {
 		report.Add("name", "must start with a letter")
@@ -108,7 +108,7 @@ func (a *app) admit(sent appBody, e environment, report *api.Report) {
 	if before.EnvironmentID != "" && before.EnvironmentID != e.Body.ID {
 		report.Add("properties.environmentId", "must stay %s: an app cannot move", before.EnvironmentID)
 	}
-	p.EnvironmentID, p.ManagedEnvironmentID, p.appFacts = e.Body.ID, e.Body.ID, appFacts{}
+	p.EnvironmentID, p.ManagedEnvironmentID, p.readOnlyProperties = e.Body.ID, e.Body.ID, readOnlyProperties{}
 	p.Configuration.fillDefaults()
 	p.Template.fillDefaults()
 
@@ -119,13 +119,13 @@ func (a *app) admit(sent appBody, e environment, report *api.Report) {
 	a.Body, a.Domain, a.VerificationID = sent, e.Body.Properties.Domain, e.Body.Properties.CustomDomain.VerificationID
 }
 
-// revise makes a revision if the template is new. azurerm leaves out a suffix
+// addRevisionIfChanged makes a revision if the template is new. azurerm leaves out a suffix
 // that has not changed, and still expects to read it back.
-func (a *app) revise(lastSuffix string, report *api.Report) {
+func (a *app) addRevisionIfChanged(lastSuffix string, report *api.Report) {
 	t := &a.Body.Properties.Template
 	made, suffix := *t, t.Suffix
 	t.Suffix = cmp.Or(suffix, lastSuffix)
-	if len(a.Revisions) > 0 && t.runsAs(a.latest().Template) && (t.Suffix == lastSuffix || a.revisionName(suffix) == a.latest().Name) {
+	if len(a.Revisions) > 0 && t.sameAs(a.latest().Template) && (t.Suffix == lastSuffix || a.revisionName(suffix) == a.latest().Name) {
 		return
 	}
 
@@ -137,21 +137,21 @@ func (a *app) revise(lastSuffix string, report *api.Report) {
 		}
 	}
 	for suffix == "" || made.Suffix == "" && a.revision(a.revisionName(suffix)) != nil {
-		a.Generated++
-		suffix = fmt.Sprintf("%07d", a.Generated)
+		a.GeneratedSuffixes++
+		suffix = fmt.Sprintf("%07d", a.GeneratedSuffixes)
 	}
 	a.Revisions = append(a.Revisions, revision{Name: a.revisionName(suffix), Template: made, Created: time.Now().UTC(), Active: true})
 }
 
-func (a app) revisionName(suffix string) string { return a.Body.Name + revisionJoint + suffix }
+func (a app) revisionName(suffix string) string { return a.Body.Name + revisionSeparator + suffix }
 
-// purge forgets the oldest inactive revisions beyond the limit, but none that the traffic names.
-func (a *app) purge() {
+// purgeRevisions forgets the oldest inactive revisions beyond the limit, but none that the traffic names.
+func (a *app) purgeRevisions() {
 	excess := len(a.Revisions) - len(a.active()) - cmp.Or(a.configuration().MaxInactive, maxInactive)
 	latest := a.latest().Name
 	a.Revisions = slices.DeleteFunc(a.Revisions, func(r revision) bool {
-		named := slices.ContainsFunc(a.traffic(), func(t trafficWeight) bool { return strings.EqualFold(t.Revision, r.Name) })
-		if r.Active || r.Name == latest || named {
+		hasTraffic := slices.ContainsFunc(a.traffic(), func(t trafficWeight) bool { return strings.EqualFold(t.Revision, r.Name) })
+		if r.Active || r.Name == latest || hasTraffic {
 			return false
 		}
 		excess--

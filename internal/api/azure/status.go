@@ -18,20 +18,20 @@ const (
 	maxRestarts      = 3
 )
 
-// observed is an app with what has become of it.
-type observed struct {
+// liveApp is an app with what has become of it.
+type liveApp struct {
 	app
 	status workload.Status
 }
 
-func (s service) observe(c echo.Context, a app) observed {
+func (s service) withStatus(c echo.Context, a app) liveApp {
 	status := s.Engine.Status(a.key(api.Account(c)))
-	a.settle(status)
-	return observed{a, status}
+	a.applyStatus(status)
+	return liveApp{a, status}
 }
 
 // statusOf is inactive for a revision that the engine was not given.
-func (o observed) statusOf(revision string) workload.RevisionStatus {
+func (o liveApp) statusOf(revision string) workload.RevisionStatus {
 	for _, r := range o.status.Revisions {
 		if r.Name == revision {
 			return r
@@ -40,12 +40,12 @@ func (o observed) statusOf(revision string) workload.RevisionStatus {
 	return workload.RevisionStatus{Name: revision, Phase: workload.Inactive}
 }
 
-func (o observed) pods(revision string) []workload.PodStatus {
+func (o liveApp) pods(revision string) []workload.PodStatus {
 	return slices.DeleteFunc(slices.Clone(o.status.Pods), func(p workload.PodStatus) bool { return p.Revision != revision })
 }
 
 // provisioning returns the state of a revision's provisioning, and its cause if it has ended badly.
-func (o observed) provisioning(name string) (state, cause string) {
+func (o liveApp) provisioning(name string) (state, cause string) {
 	r := o.revision(name)
 	switch {
 	case r != nil && (r.Proven || o.Stopped):
@@ -53,14 +53,14 @@ func (o observed) provisioning(name string) (state, cause string) {
 	case r == nil || !r.Active:
 		return canceled, fmt.Sprintf("The revision %s was deactivated before it was ready.", name)
 	}
-	if cause = o.obstacle(name); cause != "" {
+	if cause = o.failureCause(name); cause != "" {
 		return failed, fmt.Sprintf("The revision %s could not be provisioned: %s", name, cause)
 	}
 	return inProgress, ""
 }
 
-// obstacle names what keeps a revision from becoming ready and will not pass by itself, if there is any.
-func (o observed) obstacle(revision string) string {
+// failureCause names what keeps a revision from becoming ready and will not pass by itself, if there is any.
+func (o liveApp) failureCause(revision string) string {
 	for _, pod := range o.pods(revision) {
 		if pod.Outdated || pod.Phase == workload.PodStopping || pod.Phase == workload.PodReady {
 			continue
@@ -79,7 +79,7 @@ func (o observed) obstacle(revision string) string {
 }
 
 // latestReady names the newest revision that has been ready, of those that run if any has.
-func (o observed) latestReady() (name string) {
+func (o liveApp) latestReady() (name string) {
 	for _, r := range o.Revisions {
 		if o.statusOf(r.Name).Latest {
 			return r.Name
@@ -92,10 +92,10 @@ func (o observed) latestReady() (name string) {
 }
 
 // body is the app as it is read.
-func (o observed) body(c echo.Context) appBody {
+func (o liveApp) body(c echo.Context) appBody {
 	body, latest := o.Body, o.latest().Name
 	p := &body.Properties
-	p.appFacts = appFacts{
+	p.readOnlyProperties = readOnlyProperties{
 		LatestRevision: latest, LatestReadyRevision: o.latestReady(), LatestRevisionFQDN: o.fqdn(latest),
 		OutboundIPs: []string{loopback}, VerificationID: o.VerificationID, EventStream: origin(c) + "/_sim/events?app=" + o.Workload,
 	}
