@@ -7,44 +7,65 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// ipHeader says which address a request comes from, since all really come from this machine.
-const ipHeader = "X-Bunnysim-Ip"
+// IPHeader says which address a request comes from, since all really come from this machine.
+const IPHeader = "X-Bunnysim-Ip"
 
-// admit applies a route's rules to a request from outside, and answers it if they turn it away.
-func (e *Edge) admit(w http.ResponseWriter, r *http.Request, route *route) bool {
-	if route.internal {
-		writePage(w, r, http.StatusNotFound, fmt.Sprintf("The endpoint %q is internal: only pods can call it.", route.name))
-		return false
+// admit puts the route's rules for requests from outside before next.
+func (e *Edge) admit(r *route, next http.Handler) http.Handler {
+	if r.spec.Internal {
+		return &Error{Status: http.StatusNotFound, Text: fmt.Sprintf("The endpoint %q is internal: only pods can call it.", r.name)}
 	}
-	if len(route.allow)+len(route.deny) > 0 {
-		from, err := claimedAddress(r)
-		if err != nil {
-			writePage(w, r, http.StatusBadRequest, fmt.Sprintf("%s must be an IP address: %v.", ipHeader, err))
-			return false
-		}
-		if !route.allows(from) {
-			writePage(w, r, http.StatusForbidden, fmt.Sprintf("The endpoint %q does not admit visitors from %s.", route.name, from),
-				fmt.Sprintf("To come from another address, send it in %s.", ipHeader))
-			return false
-		}
+	if r.spec.RequireTLS {
+		next = e.requireTLS(next)
 	}
-	if route.requireTLS && r.TLS == nil {
-		secure := net.JoinHostPort(hostName(r.Host), strconv.Itoa(e.config.TLSPort))
+	if len(r.spec.Allow)+len(r.spec.Deny) > 0 {
+		next = checkAddress(r, next)
+	}
+	return next
+}
+
+func checkAddress(route *route, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch from, err := VisitorAddress(r); {
+		case err != nil:
+			WriteError(w, r, err)
+		case !allows(route.spec, from):
+			WritePage(w, r, http.StatusForbidden, fmt.Sprintf("The endpoint %q does not admit visitors from %s.", route.name, from),
+				fmt.Sprintf("To come from another address, send it in %s.", IPHeader))
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (e *Edge) requireTLS(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.TLS != nil {
+			next.ServeHTTP(w, r)
+			return
+		}
+		secure := net.JoinHostPort(HostName(r.Host), strconv.Itoa(e.config.TLSPort))
 		// The port may be another tomorrow.
 		w.Header().Set("Cache-Control", "no-store")
 		http.Redirect(w, r, "https://"+secure+r.URL.RequestURI(), http.StatusMovedPermanently)
-		return false
-	}
-	return true
+	})
 }
 
-func claimedAddress(r *http.Request) (netip.Addr, error) {
-	if said := r.Header.Get(ipHeader); said != "" {
-		return netip.ParseAddr(said)
+// VisitorAddress returns the address in a request's IPHeader, or else its real one. An error is an *Error.
+func VisitorAddress(r *http.Request) (netip.Addr, error) {
+	claimed := r.Header[IPHeader]
+	if len(claimed) == 0 || claimed[0] == "" {
+		return addressOf(r.RemoteAddr), nil
 	}
-	return addressOf(r.RemoteAddr), nil
+	address, err := netip.ParseAddr(claimed[0])
+	if err != nil {
+		return address, &Error{Status: http.StatusBadRequest, Text: fmt.Sprintf("%s must be an IP address: %v.", IPHeader, err)}
+	}
+	return address, nil
 }
 
 // addressOf takes a visitor without an address, whom the server itself has made, to be on loopback.
@@ -56,7 +77,7 @@ func addressOf(hostPort string) netip.Addr {
 	return parsed.Addr()
 }
 
-func (r *route) allows(from netip.Addr) bool {
-	holds := func(network netip.Prefix) bool { return network.Contains(from.Unmap()) }
-	return !slices.ContainsFunc(r.deny, holds) && (len(r.allow) == 0 || slices.ContainsFunc(r.allow, holds))
+func allows(route *workload.Route, from netip.Addr) bool {
+	contains := func(network netip.Prefix) bool { return network.Contains(from.Unmap()) }
+	return !slices.ContainsFunc(route.Deny, contains) && (len(route.Allow) == 0 || slices.ContainsFunc(route.Allow, contains))
 }

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/bunnysim/bunnysim/internal/testkit"
+
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -22,7 +24,7 @@ func BenchmarkHTTP(b *testing.B) {
 	r := newRig(b)
 	pod := r.serve("DE-1", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") })
 	r.ready("DE-1")
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(pod.URL)))
+	proxy := httputil.NewSingleHostReverseProxy(testkit.Value(url.Parse(pod.URL))(b))
 	proxy.Transport = &http.Transport{MaxIdleConnsPerHost: 256}
 	plain := httptest.NewServer(proxy)
 	defer plain.Close()
@@ -38,10 +40,10 @@ func load(b *testing.B, server *httptest.Server) {
 	var clients sync.WaitGroup
 	for range 32 {
 		clients.Go(func() {
-			conn := must(net.Dial("tcp", server.Listener.Addr().String()))
+			conn := testkit.Value(net.Dial("tcp", server.Listener.Addr().String()))(b)
 			defer conn.Close()
 			for answers := bufio.NewReader(conn); sent.Add(1) <= int64(b.N); {
-				must(io.WriteString(conn, "GET / HTTP/1.1\r\nHost: "+shopHost+"\r\n\r\n"))
+				testkit.Value(io.WriteString(conn, "GET / HTTP/1.1\r\nHost: "+shopHost+"\r\n\r\n"))(b)
 				response, err := http.ReadResponse(answers, nil)
 				if err != nil || response.StatusCode != http.StatusOK {
 					b.Errorf("got %v, %v", response, err)

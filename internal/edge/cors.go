@@ -18,6 +18,18 @@ func allowedOrigin(policy *workload.CORS, r *http.Request) string {
 	return origin
 }
 
+// preflight answers the preflight requests that a policy allows. Answers to other requests are marked by shareAnswer.
+func preflight(policy *workload.CORS, next http.Handler) http.Handler {
+	if policy == nil {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !answerPreflight(policy, w, r) {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
 // answerPreflight answers a preflight request from an allowed origin, and reports whether it was one.
 func answerPreflight(policy *workload.CORS, w http.ResponseWriter, r *http.Request) bool {
 	origin, method := allowedOrigin(policy, r), r.Header.Get("Access-Control-Request-Method")

@@ -105,3 +105,28 @@ func TestARolloutUnderLoadFailsNoRequestThoughPodsDieAbruptly(t *testing.T) {
 		r.await("more requests", func() bool { return r.requests > before+20 || t.Failed() })
 	}
 }
+
+func TestRequestsThatAStoppingPodFailsAreCounted(t *testing.T) {
+	r := newRig(t)
+	arrived, exit := make(chan struct{}), make(chan struct{})
+	r.serve("DE-1", func(w http.ResponseWriter, r *http.Request) {
+		if kind := r.Header.Get("Accept"); kind != "" {
+			w.Header().Set("Content-Type", kind)
+			_ = http.NewResponseController(w).Flush()
+		}
+		arrived <- struct{}{}
+		if <-exit; r.URL.Path != "/finished" {
+			panic(http.ErrAbortHandler)
+		}
+	})
+	r.ready("DE-1")
+	for _, visit := range [][2]string{{"/unanswered", ""}, {"/half", "text/html"}, {"/events", "text/event-stream"}, {"/finished", ""}} {
+		go r.send(http.MethodPost, visit[0], nil, "Accept", visit[1])
+		<-arrived
+	}
+	count, drained := r.CountDropped("DE-1"), r.drain(t.Context())
+	close(exit)
+	if <-drained; count() != 2 {
+		t.Errorf("%d requests count as dropped, want the unanswered and the half one", count())
+	}
+}

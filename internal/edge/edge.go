@@ -1,6 +1,15 @@
 // Package edge leads visitors to ready pods: HTTP by host name, TCP and UDP by
 // port. It is told the routes and the ready pods, and reports traffic and
 // demand back.
+//
+// An HTTP route is compiled to a chain of handlers when it is set (chain.go):
+//
+//	admit -> preflight -> region -> the vendor's handler, or Proxy -> origin
+//
+// An origin is an http.RoundTripper: the route's ready pods (origin.go), or a
+// handler in this process (Local). A vendor adds its handlers with Register.
+//
+// Edge.changing is locked before Edge.mu. Neither is held while a handler runs.
 package edge
 
 import (
@@ -31,7 +40,7 @@ type Config struct {
 	Traffic func(workload.Traffic)
 	// Locate gives a region's place in degrees. It is called under the edge's lock, and must not block.
 	Locate func(region string) (lat, lon float64, ok bool)
-	Ports  PortBook
+	Ports  PortStore
 	// HTTPPort is where the server that calls ServeHTTP listens.
 	HTTPPort int
 	// TLSPort is where it does so with TLS.
@@ -55,6 +64,7 @@ type Edge struct {
 	// writes to disk, which visitors must not wait for; so it is taken before mu.
 	changing sync.Mutex
 	ports    portTable
+	builders map[string]Builder
 
 	mu       sync.Mutex
 	closed   bool
@@ -73,11 +83,12 @@ func New(config Config) *Edge {
 	e := &Edge{
 		config:   config,
 		proxyLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
+		builders: map[string]Builder{},
 		routes:   newRouteTable(),
 		backends: map[workload.Key][]*pod{},
 		pods:     map[string]*pod{},
 	}
-	e.ports = portTable{edge: e, listeners: map[workload.Key]*listener{}}
+	e.ports = portTable{edge: e, listeners: map[workload.Key]*listener{}, unsaved: map[workload.Key]int{}}
 	return e
 }
 
@@ -89,9 +100,9 @@ func (e *Edge) Close() error {
 	e.mu.Lock()
 	e.closed = true
 	clear(e.backends)
-	e.release()
+	e.wakeHeld()
 	for _, p := range e.pods {
-		p.cut()
+		p.disconnect()
 	}
 	e.mu.Unlock()
 

@@ -34,7 +34,7 @@ type flow struct {
 
 // routeFor returns a port route if it admits a visitor from outside, and else nil.
 func (e *Edge) routeFor(key workload.Key, from netip.Addr) *route {
-	if r := e.routeOfKey(key); r != nil && r.allows(from) {
+	if r := e.routeOfKey(key); r != nil && allows(r.spec, from) {
 		return r
 	}
 	return nil

@@ -11,11 +11,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // serveTCP starts a pod that handles each connection.
 func (r *rig) serveTCP(pod string, handle func(net.Conn)) {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	l := testkit.Value(net.Listen("tcp", "127.0.0.1:0"))(r.t)
 	r.t.Cleanup(func() { l.Close() })
 	r.listens(pod, l.Addr())
 	go func() {
@@ -32,7 +34,7 @@ func echo(conn net.Conn) { _, _ = io.Copy(conn, conn) }
 
 // serveUDP starts a pod that sends each datagram back behind its name.
 func (r *rig) serveUDP(pod string) {
-	socket := must(net.ListenPacket("udp", "127.0.0.1:0"))
+	socket := testkit.Value(net.ListenPacket("udp", "127.0.0.1:0"))(r.t)
 	r.t.Cleanup(func() { socket.Close() })
 	r.listens(pod, socket.LocalAddr())
 	go func() {
@@ -51,7 +53,7 @@ func gameRig(t *testing.T, pods ...string) *rig {
 }
 
 func (r *rig) connect(network string) net.Conn {
-	conn := must(net.Dial(network, loopback(r.port("game"))))
+	conn := testkit.Value(net.Dial(network, loopback(r.port("game"))))(r.t)
 	r.t.Cleanup(func() { conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(time.Minute))
 	return conn
@@ -59,7 +61,7 @@ func (r *rig) connect(network string) net.Conn {
 
 func wantReply(t *testing.T, conn net.Conn, message, want string) {
 	t.Helper()
-	must(io.WriteString(conn, message))
+	testkit.Value(io.WriteString(conn, message))(t)
 	got := make([]byte, len(want))
 	if _, err := io.ReadFull(conn, got); err != nil || string(got) != want {
 		t.Fatalf("the reply is %.40q (%v), want %.40q", got, err, want)
@@ -73,14 +75,15 @@ func TestTCPPassesAHalfCloseOn(t *testing.T) {
 		fmt.Fprint(conn, n)
 	})
 	conn := r.connect("tcp")
-	must(conn.Write(make([]byte, 1_000_000)))
+	testkit.Value(conn.Write(make([]byte, 1_000_000)))(t)
 	_ = conn.(*net.TCPConn).CloseWrite()
-	if got := string(must(io.ReadAll(conn))); got != "1000000" {
+	if got := string(testkit.Value(io.ReadAll(conn))(t)); got != "1000000" {
 		t.Errorf("the pod counted %q bytes", got)
 	}
 }
 
 func TestAFlowOutlivesChangesToItsRouteButNotItsDeletion(t *testing.T) {
+	testkit.Slow(t)
 	r := gameRig(t, "DE-1", "DE-2") // DE-1 refuses
 	r.serveTCP("DE-2", echo)
 	conn := r.connect("tcp")
@@ -114,6 +117,7 @@ func TestTCPWithNoReadyPodIsReset(t *testing.T) {
 }
 
 func TestDrainClosesIdleFlowsAndWaitsForOneThatIsOwedAnAnswer(t *testing.T) {
+	testkit.Slow(t)
 	r := gameRig(t, "DE-1")
 	asked, release := make(chan struct{}), make(chan struct{})
 	r.serveUDP("DE-1")
@@ -130,7 +134,7 @@ func TestDrainClosesIdleFlowsAndWaitsForOneThatIsOwedAnAnswer(t *testing.T) {
 		}
 	})
 	waiting, idle := r.connect("tcp"), r.connect("tcp")
-	must(io.WriteString(waiting, "?"))
+	testkit.Value(io.WriteString(waiting, "?"))(t)
 	<-asked
 	wantReply(t, r.connect("udp"), "hi", "DE-1 hi")
 	wantReply(t, idle, ".", "!")
@@ -143,11 +147,12 @@ func TestDrainClosesIdleFlowsAndWaitsForOneThatIsOwedAnAnswer(t *testing.T) {
 }
 
 func TestDrainDoesNotTakeASlowReaderForIdle(t *testing.T) {
+	testkit.Slow(t)
 	const size = 64 << 20
 	r := gameRig(t, "DE-1")
 	r.serveTCP("DE-1", func(conn net.Conn) { _, _ = io.CopyN(conn, zeros{}, size) })
 	conn := r.connect("tcp")
-	must(conn.Read(make([]byte, 1)))
+	testkit.Value(conn.Read(make([]byte, 1)))(t)
 	drained := r.drain(t.Context())
 	// The first report comes later than a drain closes idle flows.
 	r.await("a report", func() bool { return r.total.BytesOut > 0 })
@@ -158,10 +163,11 @@ func TestDrainDoesNotTakeASlowReaderForIdle(t *testing.T) {
 }
 
 func TestDrainCutsFlowsWhenItsTimeIsUp(t *testing.T) {
+	testkit.Slow(t)
 	r := gameRig(t, "DE-1")
 	r.serveTCP("DE-1", func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
 	conn := r.connect("tcp")
-	must(io.WriteString(conn, "?"))
+	testkit.Value(io.WriteString(conn, "?"))(t)
 	r.await("the question", func() bool { return r.total.BytesIn == 1 })
 	late, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -170,6 +176,7 @@ func TestDrainCutsFlowsWhenItsTimeIsUp(t *testing.T) {
 }
 
 func TestAUDPClientKeepsItsPodWhileThatIsReady(t *testing.T) {
+	testkit.Slow(t)
 	r := gameRig(t, "DE-1", "DE-2")
 	r.serveUDP("DE-1")
 	r.serveUDP("DE-2")

@@ -45,8 +45,8 @@ func (e *Edge) hold(ctx context.Context, t *target) bool {
 	return false
 }
 
-// release makes the held visitors look again. Edge.mu is held.
-func (e *Edge) release() {
+// wakeHeld makes the held visitors look again. Edge.mu is held.
+func (e *Edge) wakeHeld() {
 	if e.changed != nil {
 		close(e.changed)
 		e.changed = nil

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/net/websocket"
 
 	"github.com/bunnysim/bunnysim/internal/edge"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -143,6 +144,7 @@ func TestConnectionsToAPodAreKeptAndReplacedWhenItClosesThem(t *testing.T) {
 }
 
 func TestServerSentEventsArriveAndAreCountedAsTheyAreSent(t *testing.T) {
+	testkit.Slow(t)
 	r := newRig(t)
 	left := make(chan struct{})
 	r.serve("DE-1", func(w http.ResponseWriter, r *http.Request) {
@@ -157,7 +159,7 @@ func TestServerSentEventsArriveAndAreCountedAsTheyAreSent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if line := must(bufio.NewReader(response.Body).ReadString('\n')); line != "data: one\n" {
+	if line := testkit.Value(bufio.NewReader(response.Body).ReadString('\n'))(t); line != "data: one\n" {
 		t.Errorf("read %q", line)
 	}
 	r.await("a report of the open stream", func() bool { return r.requests == 1 && r.total.BytesOut == 11 })
@@ -166,11 +168,12 @@ func TestServerSentEventsArriveAndAreCountedAsTheyAreSent(t *testing.T) {
 }
 
 func TestWebSocketsPassUntilADrainRunsOutOfTime(t *testing.T) {
+	testkit.Slow(t)
 	r := newRig(t)
 	r.serve("DE-1", websocket.Handler(func(ws *websocket.Conn) { _, _ = io.Copy(ws, ws) }).ServeHTTP)
 	r.ready("DE-1")
-	conn := must(net.Dial("tcp", r.front.Listener.Addr().String()))
-	ws := must(websocket.NewClient(must(websocket.NewConfig("ws://"+shopHost, "http://"+shopHost)), conn))
+	conn := testkit.Value(net.Dial("tcp", r.front.Listener.Addr().String()))(t)
+	ws := testkit.Value(websocket.NewClient(testkit.Value(websocket.NewConfig("ws://"+shopHost, "http://"+shopHost))(t), conn))(t)
 	defer ws.Close()
 	wantReply(t, ws, "hello", "hello")
 
@@ -193,6 +196,7 @@ func (zeros) Read(p []byte) (int, error) {
 }
 
 func TestLargeBodiesStreamBothWaysAtOnceWithFlatMemory(t *testing.T) {
+	testkit.Slow(t)
 	const size = 256 << 20
 	r := newRig(t)
 	r.serve("DE-1", func(w http.ResponseWriter, r *http.Request) {
@@ -238,10 +242,10 @@ func TestAPodCanTurnAnUploadDownBeforeItIsSent(t *testing.T) {
 		http.Error(w, "too large", http.StatusRequestEntityTooLarge)
 	})
 	r.ready("DE-1")
-	conn := must(net.Dial("tcp", r.front.Listener.Addr().String()))
+	conn := testkit.Value(net.Dial("tcp", r.front.Listener.Addr().String()))(t)
 	defer conn.Close()
 	fmt.Fprintf(conn, "PUT / HTTP/1.1\r\nHost: %s\r\nContent-Length: 1000000000\r\nExpect: 100-continue\r\n\r\n", shopHost)
-	if line := must(bufio.NewReader(conn).ReadString('\n')); !strings.HasPrefix(line, "HTTP/1.1 413") {
+	if line := testkit.Value(bufio.NewReader(conn).ReadString('\n'))(t); !strings.HasPrefix(line, "HTTP/1.1 413") {
 		t.Errorf("read %q", line)
 	}
 }

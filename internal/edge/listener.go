@@ -19,9 +19,9 @@ type listener struct {
 	tcp          *net.TCPListener
 	udp          *net.UDPConn
 	serving      bool
-	// life ends with close, and the listener's flows with it.
-	life context.Context
-	end  context.CancelFunc
+	// ctx ends with close, and the listener's flows with it.
+	ctx    context.Context
+	cancel context.CancelFunc
 }
 
 // listen binds a port on all of networks, or on none. Port 0 lets the system choose.
@@ -31,7 +31,7 @@ func listen(host string, port int, networks []string) (*listener, error) {
 		return nil, err
 	}
 	l := &listener{networks: networks}
-	l.life, l.end = context.WithCancel(context.Background())
+	l.ctx, l.cancel = context.WithCancel(context.Background())
 	if slices.Contains(networks, "tcp") {
 		if l.tcp, err = net.ListenTCP("tcp", address); err != nil {
 			return nil, errors.Join(err, l.close())
@@ -49,7 +49,7 @@ func listen(host string, port int, networks []string) (*listener, error) {
 }
 
 func (l *listener) close() error {
-	l.end()
+	l.cancel()
 	var err error
 	if l.tcp != nil {
 		err = l.tcp.Close()

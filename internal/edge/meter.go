@@ -10,12 +10,12 @@ import (
 // reportAfter is how long bytes go unreported at most.
 const reportAfter = time.Second
 
-// meter counts what passes in one request or flow, and reports it in stretches.
+// meter counts what passes in one request or flow, and reports it in parts.
 type meter struct {
 	report func(workload.Traffic)
 
 	mu      sync.Mutex
-	stretch workload.Traffic
+	pending workload.Traffic
 	timer   *time.Timer // set while a report is due
 	stopped bool
 }
@@ -24,14 +24,14 @@ type meter struct {
 func (m *meter) attach(p *pod) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.stretch.Workload, m.stretch.Region, m.stretch.Pod = p.key, p.Region, p.Pod
+	m.pending.Workload, m.pending.Region, m.pending.Pod = p.key, p.Region, p.Pod
 }
 
-// answered makes the present stretch the one that stands for the request.
+// answered makes the next report the one that counts the request.
 func (m *meter) answered(latency time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.stretch.HTTP, m.stretch.Latency = true, latency
+	m.pending.HTTP, m.pending.Latency = true, latency
 }
 
 func (m *meter) add(in, out int) {
@@ -40,8 +40,8 @@ func (m *meter) add(in, out int) {
 	if m.stopped || in+out == 0 {
 		return
 	}
-	m.stretch.BytesIn += int64(in)
-	m.stretch.BytesOut += int64(out)
+	m.pending.BytesIn += int64(in)
+	m.pending.BytesOut += int64(out)
 	if m.timer == nil {
 		m.timer = time.AfterFunc(reportAfter, func() { m.flush(false) })
 	}
@@ -57,7 +57,7 @@ func (m *meter) flush(last bool) {
 		m.timer.Stop()
 		m.timer = nil
 	}
-	if s := &m.stretch; s.HTTP || s.BytesIn+s.BytesOut > 0 {
+	if s := &m.pending; s.HTTP || s.BytesIn+s.BytesOut > 0 {
 		m.report(*s)
 		s.HTTP, s.Latency, s.BytesIn, s.BytesOut = false, 0, 0, 0
 	}

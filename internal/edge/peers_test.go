@@ -69,3 +69,33 @@ func TestPeerPortLeadsToNoneOfTwoThatHaveIt(t *testing.T) {
 		t.Errorf("one of two peers answered %q", line)
 	}
 }
+
+func TestRoutesOfAGroupShareTheirCallers(t *testing.T) {
+	r := newRig(t)
+	r.run("DE-1")
+	r.change(func(route *workload.Route) {
+		route.Internal, route.Peers = true, workload.Peers{Group: "town", Callers: []string{"shop"}, Names: []string{"api"}}
+	})
+	want := func(caller workload.Key, status int) {
+		t.Helper()
+		for _, host := range []string{"api", shopHost} {
+			got := httptest.NewRecorder()
+			if r.ServePod(caller, got, httptest.NewRequest(http.MethodGet, "http://"+host+"/", nil)); got.Code != status {
+				t.Errorf("%v got %d from %s, want %d", caller, got.Code, host, status)
+			}
+		}
+		if known := status == http.StatusOK; r.IsPeer(caller, "api") != known || (len(r.PeerNames(caller)) == 1) != known {
+			t.Errorf("%v knows the names %v", caller, r.PeerNames(caller))
+		}
+	}
+	member := &workload.Route{Peers: workload.Peers{Group: "town", Callers: []string{"worker"}}}
+	stranger := workload.Key{Account: "another", ID: "worker"}
+	r.SetRoutes(map[workload.Key]*workload.Route{key("worker"): member, stranger: member})
+	want(key("worker"), http.StatusOK)
+	want(stranger, http.StatusNotFound)
+	if ports := r.PeerPorts(); len(ports) != 1 || ports[0] != workload.PeerHTTPPort {
+		t.Errorf("the peers' ports are %v", ports)
+	}
+	r.route("worker", nil)
+	want(key("worker"), http.StatusNotFound)
+}

@@ -3,18 +3,16 @@ package edge
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
-	"strings"
 	"time"
 )
 
 // A pod without a readiness probe is ready just before it listens, so a visitor
 // whom every pod refuses is held for a while.
 const (
-	patience  = 2 * time.Second
-	firstWait = time.Millisecond
-	maxWait   = 50 * time.Millisecond
+	retryWindow = 2 * time.Second
+	firstWait   = time.Millisecond
+	maxWait     = 50 * time.Millisecond
 )
 
 var errNoReadyPod = errors.New("no pod is ready")
@@ -31,7 +29,7 @@ type visitor struct {
 }
 
 // reach calls try with one ready pod after another, until it gives anything but
-// a *dialError or patience runs out. It returns the last pod tried, if any, with
+// a *dialError or retryWindow has passed. It returns the last pod tried, if any, with
 // try's error. The caller must leave that pod.
 func (e *Edge) reach(ctx context.Context, t *target, v visitor, try func(*pod) error) (*pod, error) {
 	var refused []*pod
@@ -42,7 +40,7 @@ func (e *Edge) reach(ctx context.Context, t *target, v visitor, try func(*pod) e
 			if !e.hold(ctx, t) {
 				return nil, errNoReadyPod
 			}
-			giveUp = time.Time{} // a pod that has just woken gets its own patience
+			giveUp = time.Time{} // a pod that has just woken gets a window of its own
 			continue
 		}
 		if p == nil {
@@ -59,7 +57,7 @@ func (e *Edge) reach(ctx context.Context, t *target, v visitor, try func(*pod) e
 			return p, err
 		}
 		if giveUp.IsZero() {
-			giveUp = time.Now().Add(patience)
+			giveUp = time.Now().Add(retryWindow)
 		} else if time.Now().After(giveUp) {
 			return p, err
 		}
@@ -129,30 +127,4 @@ func (e *Edge) pickTarget(r *route, v visitor) *target {
 	}
 	best.credit -= r.weight
 	return best
-}
-
-func (e *Edge) nearestRegion(v visitor, pods []*pod) string {
-	nearest, least := pods[0].Region, math.Inf(1)
-	for _, p := range pods {
-		if strings.EqualFold(p.Region, v.region) {
-			return p.Region
-		}
-		if lat, lon, ok := e.config.Locate(p.Region); ok {
-			// Breaking ties by name keeps the choice as pods come and go.
-			if d := v.from.distance(place{lat, lon}); d < least || d == least && p.Region < nearest {
-				nearest, least = p.Region, d
-			}
-		}
-	}
-	return nearest
-}
-
-// place is a point on the globe, in degrees.
-type place struct{ lat, lon float64 }
-
-// distance is the haversine of the angle between two places, which orders them as kilometres would.
-func (a place) distance(b place) float64 {
-	const radians = math.Pi / 180
-	north, east := math.Sin((b.lat-a.lat)*radians/2), math.Sin((b.lon-a.lon)*radians/2)
-	return north*north + math.Cos(a.lat*radians)*math.Cos(b.lat*radians)*east*east
 }

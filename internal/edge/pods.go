@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -35,12 +36,15 @@ type pod struct {
 	// http2 returns the transport for targets that ask for HTTP/2.
 	http2 func() *http.Transport
 
-	// life ends with cut, and every connection to the pod with it.
-	life context.Context
-	cut  context.CancelFunc
+	// ctx ends with disconnect, which closes every connection to the pod.
+	ctx        context.Context
+	disconnect context.CancelFunc
 	// draining ends when a drain begins.
 	draining   context.Context
 	beginDrain context.CancelFunc
+
+	// dropped counts the requests that the pod failed.
+	dropped atomic.Int64
 
 	// Edge.mu guards these.
 	ready    bool
@@ -76,7 +80,7 @@ func (e *Edge) SetBackends(key workload.Key, backends []workload.Backend) {
 	for _, p := range before {
 		e.forgetIfUnused(p)
 	}
-	e.release()
+	e.wakeHeld()
 }
 
 // Drain returns when a pod that has left the backends has no visitor, or cuts
@@ -93,10 +97,23 @@ func (e *Edge) Drain(ctx context.Context, pod string) {
 	e.mu.Unlock()
 
 	select {
-	case <-p.life.Done():
+	case <-p.ctx.Done():
 	case <-ctx.Done():
-		p.cut()
+		p.disconnect()
 	}
+}
+
+// CountDropped returns a function that counts the HTTP requests which a pod has failed since this
+// call: it gave no answer, or one that broke off. Upgraded connections and event streams never count.
+func (e *Edge) CountDropped(pod string) (count func() int) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	p := e.pods[pod]
+	if p == nil {
+		return func() int { return 0 }
+	}
+	before := p.dropped.Load()
+	return func() int { return int(p.dropped.Load() - before) }
 }
 
 // leave ends a visit that pick began.
@@ -117,7 +134,7 @@ func (e *Edge) forgetIfUnused(p *pod) {
 	if p.ready || p.visitors > 0 {
 		return
 	}
-	p.cut()
+	p.disconnect()
 	if e.pods[p.Pod] == p {
 		delete(e.pods, p.Pod)
 	}
@@ -131,8 +148,8 @@ func (e *Edge) newPod(key workload.Key, backend workload.Backend) *pod {
 		names:   [2]string{backend.Pod, backend.Region},
 		connect: e.config.Dial,
 	}
-	p.life, p.cut = context.WithCancel(context.Background())
-	p.draining, p.beginDrain = context.WithCancel(p.life)
+	p.ctx, p.disconnect = context.WithCancel(context.Background())
+	p.draining, p.beginDrain = context.WithCancel(p.ctx)
 	p.transport = &http.Transport{
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			port, err := strconv.Atoi(address[strings.LastIndexByte(address, ':')+1:])
@@ -159,20 +176,20 @@ func (e *Edge) newPod(key workload.Key, backend workload.Backend) *pod {
 	return p
 }
 
-// dial returns a connection that ends with the pod's life, or a *dialError.
+// dial returns a connection that is closed when the pod is disconnected, or a *dialError.
 func (p *pod) dial(ctx context.Context, network string, port int) (net.Conn, error) {
-	if p.life.Err() != nil {
+	if p.ctx.Err() != nil {
 		return nil, &dialError{errors.New("the pod is stopping")}
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	defer context.AfterFunc(p.life, cancel)()
+	defer context.AfterFunc(p.ctx, cancel)()
 
 	conn, err := p.connect(ctx, p.Pod, network, port)
 	if err != nil {
 		return nil, &dialError{err}
 	}
-	return &podConn{Conn: conn, untie: context.AfterFunc(p.life, func() { conn.Close() })}, nil
+	return &podConn{Conn: conn, stopWatching: context.AfterFunc(p.ctx, func() { conn.Close() })}, nil
 }
 
 // dialError is a failure before anything was sent, after which another pod can be tried.
@@ -182,11 +199,11 @@ func (e *dialError) Unwrap() error { return e.error }
 
 type podConn struct {
 	net.Conn
-	untie func() bool
+	stopWatching func() bool
 }
 
 func (c *podConn) Close() error {
-	c.untie()
+	c.stopWatching()
 	return c.Conn.Close()
 }
 

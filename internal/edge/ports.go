@@ -10,11 +10,11 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// PortBook remembers across restarts where port routes listen.
-type PortBook interface {
+// PortStore remembers across restarts where port routes listen.
+type PortStore interface {
 	Port(route workload.Key) (int, bool)
-	// SetPort remembers a port. Port 0 forgets.
-	SetPort(route workload.Key, port int) error
+	// SetPorts remembers the ports of one change of routes. Port 0 forgets.
+	SetPorts(map[workload.Key]int) error
 	// Ports returns all that is remembered. It is asked once, so that no route
 	// takes the port of one that has yet to arrive.
 	Ports() map[workload.Key]int
@@ -34,6 +34,8 @@ type portTable struct {
 	listeners map[workload.Key]*listener
 	// reserved holds, by port, the routes that remember it and do not listen at present.
 	reserved map[int][]workload.Key
+	// unsaved holds what the present change of routes has yet to tell the PortStore.
+	unsaved map[workload.Key]int
 }
 
 // networksOf returns the networks that a route listens on. Nil and an internal one listen on none.
@@ -126,8 +128,7 @@ func (t *portTable) find(key workload.Key, wanted int, networks []string) (*list
 func (t *portTable) candidates(key workload.Key, wanted int) iter.Seq[int] {
 	config := &t.edge.config
 	return func(yield func(int) bool) {
-		remembered, _ := config.Ports.Port(key)
-		for _, port := range []int{remembered, wanted} {
+		for _, port := range []int{t.remembered(key), wanted} {
 			if port != anyPort && !yield(port) {
 				return
 			}
@@ -148,21 +149,36 @@ func (t *portTable) candidates(key workload.Key, wanted int) iter.Seq[int] {
 	}
 }
 
-// remember ends a route's reservation, and notes its port in the book. Port 0 forgets.
+// remember ends a route's reservation, and notes its port for save. Port 0 forgets.
 func (t *portTable) remember(key workload.Key, port int) {
-	config := &t.edge.config
-	before, _ := config.Ports.Port(key)
+	before := t.remembered(key)
 	if others := slices.DeleteFunc(t.reserved[before], func(k workload.Key) bool { return k == key }); len(others) > 0 {
 		t.reserved[before] = others
 	} else {
 		delete(t.reserved, before)
 	}
-	if port == before {
+	if port != before {
+		t.unsaved[key] = port
+	}
+}
+
+func (t *portTable) remembered(key workload.Key) int {
+	port, changed := t.unsaved[key]
+	if !changed {
+		port, _ = t.edge.config.Ports.Port(key)
+	}
+	return port
+}
+
+// save stores all the ports that one change of routes took or gave up.
+func (t *portTable) save() {
+	if len(t.unsaved) == 0 {
 		return
 	}
-	if err := config.Ports.SetPort(key, port); err != nil {
-		config.Log.Warn("an endpoint's port was not saved, and may differ after a restart", "endpoint", key.ID, "error", err)
+	if err := t.edge.config.Ports.SetPorts(t.unsaved); err != nil {
+		t.edge.config.Log.Warn("the ports of endpoints were not saved, and may differ after a restart", "error", err)
 	}
+	t.unsaved = map[workload.Key]int{}
 }
 
 // serve lets in the visitors of a route's listener, once the route can be found.
@@ -173,10 +189,10 @@ func (t *portTable) serve(key workload.Key) {
 	}
 	l.serving = true
 	if l.tcp != nil {
-		e.running.Go(func() { e.serveTCP(l.life, key, l.tcp) })
+		e.running.Go(func() { e.serveTCP(l.ctx, key, l.tcp) })
 	}
 	if l.udp != nil {
-		e.running.Go(func() { e.serveUDP(l.life, key, l.udp) })
+		e.running.Go(func() { e.serveUDP(l.ctx, key, l.udp) })
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bunnysim/bunnysim/internal/testkit"
+
 	"github.com/bunnysim/bunnysim/internal/edge"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -19,7 +21,7 @@ func portRoute(port int, networks ...string) *workload.Route {
 
 // occupy holds a TCP port until the test ends or the closer is called.
 func occupy(t testing.TB) (int, io.Closer) {
-	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	l := testkit.Value(net.Listen("tcp", "127.0.0.1:0"))(t)
 	t.Cleanup(func() { l.Close() })
 	return l.Addr().(*net.TCPAddr).Port, l
 }

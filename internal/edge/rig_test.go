@@ -260,14 +260,10 @@ func closed(c <-chan struct{}) bool {
 	}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+type book struct {
+	ports  map[workload.Key]int
+	writes int
 }
-
-type book struct{ ports map[workload.Key]int }
 
 func (b *book) Ports() map[workload.Key]int { return maps.Clone(b.ports) }
 
@@ -276,9 +272,9 @@ func (b *book) Port(route workload.Key) (int, bool) {
 	return port, ok
 }
 
-func (b *book) SetPort(route workload.Key, port int) error {
-	if b.ports[route] = port; port == 0 {
-		delete(b.ports, route)
-	}
+func (b *book) SetPorts(ports map[workload.Key]int) error {
+	b.writes++
+	maps.Copy(b.ports, ports)
+	maps.DeleteFunc(b.ports, func(_ workload.Key, port int) bool { return port == 0 })
 	return nil
 }

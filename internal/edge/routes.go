@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net"
-	"net/netip"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,42 +13,55 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
+// Change is what a call of SetRoutes did to the names that are served.
+type Change struct {
+	AddedHosts, RemovedHosts []string
+	// Peers is set if the names or ports at which pods call their peers may differ now.
+	Peers bool
+}
+
 // SetRoutes adds, replaces and, for nil, deletes the given routes, and leaves
-// the others alone. When it returns, their ports are bound. It writes to the PortBook.
-func (e *Edge) SetRoutes(changes map[workload.Key]*workload.Route) {
+// the others alone. When it returns, their ports are bound and in the PortStore.
+func (e *Edge) SetRoutes(specs map[workload.Key]*workload.Route) Change {
 	e.changing.Lock()
 	defer e.changing.Unlock()
-	if e.closed {
-		return
+	return e.setRoutes(specs)
+}
+
+func (e *Edge) setRoutes(specs map[workload.Key]*workload.Route) Change {
+	if e.closed || len(specs) == 0 {
+		return Change{}
 	}
 	// A fixed order gives a contested host or port to the same route each time.
-	keys := slices.SortedFunc(maps.Keys(changes), func(a, b workload.Key) int {
+	keys := slices.SortedFunc(maps.Keys(specs), func(a, b workload.Key) int {
 		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.ID, b.ID))
 	})
 	// Ports are freed before any is bound, so that one change can pass a port on.
 	for _, key := range keys {
-		e.ports.release(key, changes[key])
+		e.ports.release(key, specs[key])
 	}
 	routes := make([]*route, len(keys))
 	for i, key := range keys {
-		if change := changes[key]; change != nil {
-			routes[i] = newRoute(key, change, e.ports.bind(key, change))
+		e.retireHandler(key, specs[key])
+		if spec := specs[key]; spec != nil {
+			routes[i] = newRoute(key, spec, e.ports.bind(key, spec))
+			e.compile(routes[i])
 		}
 	}
+	e.ports.save()
 
 	e.mu.Lock()
-	for i, key := range keys {
-		e.routes.set(key, routes[i])
-	}
+	change := e.routes.setAll(keys, routes)
 	e.mu.Unlock()
 
 	for _, key := range keys {
 		e.ports.serve(key)
 	}
+	return change
 }
 
 // Serves reports whether a route has this host, which may have a port and any letter case.
-func (e *Edge) Serves(host string) bool { return e.routeOfHost(hostName(host)) != nil }
+func (e *Edge) Serves(host string) bool { return e.routeOfHost(HostName(host)) != nil }
 
 // Hosts returns the host names of all routes, sorted.
 func (e *Edge) Hosts() []string {
@@ -102,8 +115,8 @@ func (e *Edge) routeOfKey(key workload.Key) *route {
 	return e.routes.byKey[key]
 }
 
-// hostName turns a Host header into the name that routes know.
-func hostName(host string) string {
+// HostName turns a Host header into the name that routes know.
+func HostName(host string) string {
 	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
 		host = host[:i]
 	}
@@ -112,22 +125,20 @@ func hostName(host string) string {
 
 // route is a workload.Route in service. A change makes a new one.
 type route struct {
+	key   workload.Key
+	spec  *workload.Route
 	name  string
 	hosts []string
 	// port is where the route really listens, or 0.
 	port    int
-	sticky  *workload.Sticky
-	cors    *workload.CORS
-	timeout time.Duration
 	targets []*target
 	// weight is the sum of the targets' weights.
 	weight int
-
-	internal, requireTLS bool
-	allow, deny          []netip.Prefix
-	peers                peering
+	// forVisitors and forPods are the chains for requests spec outside, and spec pods.
+	forVisitors, forPods http.Handler
 }
 
+// target is a workload.Target in service.
 type target struct {
 	workload.Target
 	key workload.Key
@@ -146,15 +157,13 @@ func (t *target) leadsTo(p *pod) bool {
 	return t.Revision == "" || t.Revision == p.Revision || t.Revision == workload.LatestRevision && p.Latest
 }
 
-func newRoute(key workload.Key, from *workload.Route, port int) *route {
-	r := &route{name: cmp.Or(from.Name, key.ID), port: port, sticky: from.Sticky, cors: from.CORS, timeout: from.Timeout}
-	r.internal, r.requireTLS, r.allow, r.deny = from.Internal, from.RequireTLS, from.Allow, from.Deny
-	r.peers = newPeering(key.Account, from)
-	for _, host := range from.Hosts {
-		r.hosts = append(r.hosts, hostName(host))
+func newRoute(key workload.Key, spec *workload.Route, port int) *route {
+	r := &route{key: key, spec: spec, name: cmp.Or(spec.Name, key.ID), port: port}
+	for _, host := range spec.Hosts {
+		r.hosts = append(r.hosts, HostName(host))
 	}
-	weighted := slices.ContainsFunc(from.Targets, func(t workload.Target) bool { return t.Weight > 0 })
-	for _, t := range from.Targets {
+	weighted := slices.ContainsFunc(spec.Targets, func(t workload.Target) bool { return t.Weight > 0 })
+	for _, t := range spec.Targets {
 		if !weighted {
 			t.Weight = 1
 		}
@@ -164,90 +173,10 @@ func newRoute(key workload.Key, from *workload.Route, port int) *route {
 				Target:  t,
 				key:     workload.Key{Account: key.Account, ID: t.Workload},
 				address: "pod:" + strconv.Itoa(t.Port),
-				hold:    from.Hold,
+				hold:    spec.Hold,
 				turns:   map[string]uint{},
 			})
 		}
 	}
 	return r
-}
-
-// routeTable finds routes by key, by host and by workload.
-type routeTable struct {
-	byKey map[workload.Key]*route
-	// claims lists the routes that want a host, earliest first. The first has it.
-	claims              map[string][]workload.Key
-	leadingTo, calledBy routeIndex
-}
-
-// routeIndex holds a set of routes for each workload.
-type routeIndex map[workload.Key]map[*route]bool
-
-func (x routeIndex) add(key workload.Key, r *route) {
-	if x[key] == nil {
-		x[key] = map[*route]bool{}
-	}
-	x[key][r] = true
-}
-
-func (x routeIndex) remove(key workload.Key, r *route) {
-	if delete(x[key], r); len(x[key]) == 0 {
-		delete(x, key)
-	}
-}
-
-func newRouteTable() routeTable {
-	return routeTable{
-		byKey:     map[workload.Key]*route{},
-		claims:    map[string][]workload.Key{},
-		leadingTo: routeIndex{},
-		calledBy:  routeIndex{},
-	}
-}
-
-func (t routeTable) ofHost(name string) *route {
-	if claims := t.claims[name]; len(claims) > 0 {
-		return t.byKey[claims[0]]
-	}
-	return nil
-}
-
-// set replaces a route, which keeps its rank for the hosts that it still wants. Nil deletes.
-func (t routeTable) set(key workload.Key, r *route) {
-	if old := t.byKey[key]; old != nil {
-		for _, host := range old.hosts {
-			if r == nil || !slices.Contains(r.hosts, host) {
-				t.dropClaim(host, key)
-			}
-		}
-		for _, target := range old.targets {
-			t.leadingTo.remove(target.key, old)
-		}
-		for _, caller := range old.peers.callers {
-			t.calledBy.remove(caller, old)
-		}
-		delete(t.byKey, key)
-	}
-	if r == nil {
-		return
-	}
-	t.byKey[key] = r
-	for _, host := range r.hosts {
-		if !slices.Contains(t.claims[host], key) {
-			t.claims[host] = append(t.claims[host], key)
-		}
-	}
-	for _, target := range r.targets {
-		t.leadingTo.add(target.key, r)
-	}
-	for _, caller := range r.peers.callers {
-		t.calledBy.add(caller, r)
-	}
-}
-
-func (t routeTable) dropClaim(host string, key workload.Key) {
-	t.claims[host] = slices.DeleteFunc(t.claims[host], func(k workload.Key) bool { return k == key })
-	if len(t.claims[host]) == 0 {
-		delete(t.claims, host)
-	}
 }

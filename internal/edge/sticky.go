@@ -21,13 +21,13 @@ func (v *visitor) recognize(sticky *workload.Sticky, r *http.Request) {
 }
 
 // issueCookie ties the visitor to the pod that answered, unless it is already.
-func (x *exchange) issueCookie(header http.Header) {
-	sticky := x.route.sticky
+func (x *exchange) issueCookie(r *http.Request, header http.Header) {
+	sticky := x.route.spec.Sticky
 	if sticky == nil || !sticky.Issue || x.visitor.pod == x.pod.Pod {
 		return
 	}
 	cookie := http.Cookie{Name: sticky.Cookie, Value: x.pod.Pod, Path: "/", HttpOnly: true}
-	if x.in.TLS != nil {
+	if r.TLS != nil {
 		cookie.Secure, cookie.SameSite = true, http.SameSiteNoneMode
 	}
 	header.Add("Set-Cookie", cookie.String())

@@ -98,7 +98,7 @@ func (f *flow) awaitEnd(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-f.pod.life.Done():
+		case <-f.pod.ctx.Done():
 			return
 		case <-time.After(drainPoll):
 		}

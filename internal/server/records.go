@@ -23,6 +23,23 @@ func get[T any](store *state.Store, table state.Table[T], key workload.Key) (rec
 	return record, err
 }
 
+// recordAll writes the records of each account in one transaction.
+func recordAll[T any](store *state.Store, records map[workload.Key]T, write func(tx *state.Tx, id string, record T) error) (err error) {
+	byAccount := map[string][]workload.Key{}
+	for key := range records {
+		byAccount[key.Account] = append(byAccount[key.Account], key)
+	}
+	for account, keys := range byAccount {
+		err = errors.Join(err, store.Record(account, func(tx *state.Tx) (err error) {
+			for _, key := range keys {
+				err = errors.Join(err, write(tx, key.ID, records[key]))
+			}
+			return err
+		}))
+	}
+	return err
+}
+
 // portBook is the edge's memory.
 type portBook struct {
 	store *state.Store
@@ -34,12 +51,13 @@ func (b portBook) Port(route workload.Key) (int, bool) {
 	return port, err == nil
 }
 
-func (b portBook) SetPort(route workload.Key, port int) error {
-	return b.store.Record(route.Account, func(tx *state.Tx) error {
+// SetPorts writes each account's ports in one transaction.
+func (b portBook) SetPorts(changed map[workload.Key]int) error {
+	return recordAll(b.store, changed, func(tx *state.Tx, id string, port int) error {
 		if port == 0 {
-			return ports.Delete(tx, route.ID)
+			return ports.Delete(tx, id)
 		}
-		return ports.Put(tx, route.ID, port)
+		return ports.Put(tx, id, port)
 	})
 }
 
@@ -76,20 +94,8 @@ func (h historyStore) Load(key workload.Key) (telemetry.History, error) {
 }
 
 // Save writes each account's histories in one transaction.
-func (h historyStore) Save(changed map[workload.Key]telemetry.History) (err error) {
-	byAccount := map[string][]workload.Key{}
-	for key := range changed {
-		byAccount[key.Account] = append(byAccount[key.Account], key)
-	}
-	for account, keys := range byAccount {
-		err = errors.Join(err, h.store.Record(account, func(tx *state.Tx) (err error) {
-			for _, key := range keys {
-				err = errors.Join(err, histories.Put(tx, key.ID, changed[key]))
-			}
-			return err
-		}))
-	}
-	return err
+func (h historyStore) Save(changed map[workload.Key]telemetry.History) error {
+	return recordAll(h.store, changed, histories.Put)
 }
 
 func (h historyStore) Delete(key workload.Key) error {

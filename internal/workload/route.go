@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"encoding/json"
 	"net/netip"
 	"time"
 )
@@ -13,6 +14,7 @@ type Route struct {
 	Name string `json:"name,omitzero"`
 	// Hosts are lower-case names without a port, served over HTTP. The first is
 	// the one that is advertised. A route has either Hosts or Port.
+	// "*.example.com" stands for the names under example.com that no route has.
 	Hosts []string `json:"hosts,omitempty"`
 	// Port is where the route would like to listen, for each of Networks ("tcp", "udp").
 	Port     int      `json:"port,omitzero"`
@@ -21,6 +23,11 @@ type Route struct {
 	Targets []Target `json:"targets,omitempty"`
 	Sticky  *Sticky  `json:"sticky,omitzero"`
 	CORS    *CORS    `json:"cors,omitzero"`
+
+	// Handler names the vendor's code that answers the route's HTTP requests, and
+	// Config is what that code is given. Without one, requests go straight to the pods.
+	Handler string          `json:"handler,omitzero"`
+	Config  json.RawMessage `json:"config,omitempty"`
 
 	// Hold is the real time for which a visitor waits for a ready pod. The
 	// visitors of such a route count toward ScaleTargets.
@@ -40,6 +47,9 @@ type Route struct {
 // Peers lets the pods of some workloads call a route by names that no other pod
 // knows: at PeerHTTPPort if it has Hosts, and else at its Port, over TCP.
 type Peers struct {
+	// Group joins routes of one account: each can be called by the Callers of
+	// all. A route with nothing but Peers only adds its Callers to the group.
+	Group string `json:"group,omitzero"`
 	// Callers are workloads in the route's account.
 	Callers []string `json:"callers,omitempty"`
 	// Names are lower-case host names.
