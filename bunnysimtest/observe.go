@@ -7,26 +7,29 @@ import (
 	"io"
 	"iter"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/control"
 	"github.com/bunnysim/bunnysim/internal/client"
+	"github.com/bunnysim/bunnysim/internal/telemetry"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // Info says what the server is.
 func (s *Server) Info() Info {
 	s.t.Helper()
-	return ask(s, s.client.Info)
+	return read[Info](s, s.client.Info)
 }
 
 // Apps lists the account's apps, by name.
 func (s *Server) Apps() []Summary {
 	s.t.Helper()
-	return ask(s, s.client.Apps)
+	return read[[]Summary](s, s.client.Apps)
 }
 
 // App returns an app in full, with its variables' values.
 func (s *Server) App(app string) App {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) (App, error) { return s.client.Describe(ctx, app, true) })
+	return read[App](s, func(ctx context.Context) (control.App, error) { return s.client.Describe(ctx, app, true) })
 }
 
 // Wait returns an app once it has a phase, with its variables' values masked.
@@ -34,7 +37,9 @@ func (s *Server) App(app string) App {
 // should become Active is Failing.
 func (s *Server) Wait(app string, phase Phase) App {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) (App, error) { return s.client.Wait(ctx, app, phase, s.Timeout) })
+	return read[App](s, func(ctx context.Context) (control.App, error) {
+		return s.client.Wait(ctx, app, workload.Phase(phase), s.Timeout)
+	})
 }
 
 // WaitFor is Wait for any condition. Changes that come within a tenth of a
@@ -48,13 +53,13 @@ func (s *Server) WaitFor(app string, condition func(App) bool) App {
 		}
 		defer stream.Close()
 		for {
-			var apps control.List[App]
+			var apps control.List[control.App]
 			if apps, err = stream.Next(); err != nil {
 				return last, fmt.Errorf("%s did not meet the condition (%w). It was last %s: %s", app, explainEnd(err), last.Phase, last.Message)
 			}
-			for _, last = range apps.Items {
-				if condition(last) {
-					return last, nil
+			for _, item := range apps.Items {
+				if last, err = convert[App](item); err != nil || condition(last) {
+					return last, err
 				}
 			}
 		}
@@ -83,44 +88,50 @@ func (s *Server) WaitEvent(app string, reason Reason) Event {
 // Metrics returns an app's latest samples, oldest first.
 func (s *Server) Metrics(app string) []Moment {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) ([]Moment, error) { return s.client.Metrics(ctx, app) })
+	return read[[]Moment](s, func(ctx context.Context) ([]telemetry.Moment, error) { return s.client.Metrics(ctx, app) })
 }
 
 // Events returns stored events, oldest first.
 func (s *Server) Events(filter Filter) []Event {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) ([]Event, error) { return s.client.Events(ctx, filter) })
+	return read[[]Event](s, func(ctx context.Context) ([]telemetry.Event, error) {
+		return s.client.Events(ctx, client.Filter(filter))
+	})
 }
 
 // Logs returns stored log lines, oldest first.
 func (s *Server) Logs(filter Filter) []LogLine {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) ([]LogLine, error) { return s.client.Logs(ctx, filter) })
+	return read[[]LogLine](s, func(ctx context.Context) ([]telemetry.Line, error) {
+		return s.client.Logs(ctx, client.Filter(filter))
+	})
 }
 
 // Requests returns what the account has sent to the emulated API, oldest first.
 func (s *Server) Requests(filter RequestFilter) []Request {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) ([]Request, error) { return s.client.Requests(ctx, filter) })
+	return read[[]Request](s, func(ctx context.Context) ([]api.Exchange, error) {
+		return s.client.Requests(ctx, client.RequestFilter(filter))
+	})
 }
 
 // FollowEvents yields what Events would, and then each new event. It ends when
 // the filter's app is deleted. A loop that outlasts Timeout fails the test.
 func (s *Server) FollowEvents(filter Filter) iter.Seq[Event] {
-	return follow(s, filter, s.client.FollowEvents)
+	return follow[Event](s, client.Filter(filter), s.client.FollowEvents)
 }
 
 // FollowLogs is FollowEvents for log lines.
 func (s *Server) FollowLogs(filter Filter) iter.Seq[LogLine] {
-	return follow(s, filter, s.client.FollowLogs)
+	return follow[LogLine](s, client.Filter(filter), s.client.FollowLogs)
 }
 
 // FollowRequests is FollowEvents for the journal.
 func (s *Server) FollowRequests(filter RequestFilter) iter.Seq[Request] {
-	return follow(s, filter, s.client.FollowRequests)
+	return follow[Request](s, client.RequestFilter(filter), s.client.FollowRequests)
 }
 
-func follow[T, F any](s *Server, filter F, open func(context.Context, F) (*client.Stream[T], error)) iter.Seq[T] {
+func follow[T, Internal, F any](s *Server, filter F, open func(context.Context, F) (*client.Stream[Internal], error)) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		s.t.Helper()
 		s.do(func(ctx context.Context) error {
@@ -130,15 +141,17 @@ func follow[T, F any](s *Server, filter F, open func(context.Context, F) (*clien
 			}
 			defer stream.Close()
 			for {
-				switch item, err := stream.Next(); {
+				item, err := stream.Next()
+				switch {
 				case errors.Is(err, io.EOF):
 					return nil
 				case err != nil:
 					return fmt.Errorf("follow %+v: %w", filter, err)
 				case stream.Gaps > 0:
 					return fmt.Errorf("follow %+v: items are missing, because the loop fell behind", filter)
-				case !yield(item):
-					return nil
+				}
+				if public, err := convert[T](item); err != nil || !yield(public) {
+					return err
 				}
 			}
 		})

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const module = "github.com/bunnysim/bunnysim"
@@ -35,6 +37,7 @@ func read(t *testing.T, file string) []byte {
 }
 
 func TestModuleOutsideTheRepoPassesWithoutDocker(t *testing.T) {
+	testkit.Slow(t)
 	root, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
@@ -61,6 +64,7 @@ func TestModuleOutsideTheRepoPassesWithoutDocker(t *testing.T) {
 }
 
 func TestImportBringsNoToolsOrSDKs(t *testing.T) {
+	testkit.Slow(t)
 	for dependency := range strings.FieldsSeq(goOffline(t, ".", "list", "-deps", ".")) {
 		for _, heavy := range []string{"kin-openapi", "chromedp", "spf13/", "pgregory.net", "go-cmp", "aws-sdk", "azure-sdk", "opentofu", "testimage"} {
 			if strings.Contains(dependency, heavy) {

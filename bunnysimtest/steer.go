@@ -3,6 +3,11 @@ package bunnysimtest
 import (
 	"context"
 	"time"
+
+	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/control"
+	"github.com/bunnysim/bunnysim/internal/client"
+	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 )
 
 // Reset empties the account, and returns when its pods and volumes are gone.
@@ -14,13 +19,14 @@ func (s *Server) Reset() {
 // AddFault makes requests to the emulated API fail or wait. It returns the fault with its ID.
 func (s *Server) AddFault(fault Fault) Fault {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) (Fault, error) { return s.client.AddFault(ctx, fault) })
+	sent := internal[api.Fault](s, fault)
+	return read[Fault](s, func(ctx context.Context) (api.Fault, error) { return s.client.AddFault(ctx, sent) })
 }
 
 // Faults lists the faults with their Hits, oldest first.
 func (s *Server) Faults() []Fault {
 	s.t.Helper()
-	return ask(s, s.client.Faults)
+	return read[[]Fault](s, s.client.Faults)
 }
 
 // DeleteFault deletes one fault.
@@ -38,13 +44,14 @@ func (s *Server) ClearFaults() {
 // SetScripts replaces the scripts of simulated containers. None clears them.
 func (s *Server) SetScripts(scripts ...Script) {
 	s.t.Helper()
-	s.do(func(ctx context.Context) error { return s.client.SetScripts(ctx, scripts...) })
+	sent := internal[[]sim.Script](s, scripts)
+	s.do(func(ctx context.Context) error { return s.client.SetScripts(ctx, sent...) })
 }
 
 // Scripts lists the scripts.
 func (s *Server) Scripts() []Script {
 	s.t.Helper()
-	return ask(s, s.client.Scripts)
+	return read[[]Script](s, s.client.Scripts)
 }
 
 // Snapshot returns the account's configuration as JSON, without passwords and tokens.
@@ -112,13 +119,43 @@ func (s *Server) RegionUp(region string) {
 // Visit sends requests to an app's first HTTP endpoint, and says who answered each.
 func (s *Server) Visit(app string, visit Visit) []Visited {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) ([]Visited, error) { return s.client.Visit(ctx, app, visit) })
+	sent := internal[control.Visit](s, visit)
+	return read[[]Visited](s, func(ctx context.Context) ([]control.Visited, error) { return s.client.Visit(ctx, app, sent) })
 }
 
 // Exec runs a command in one of an app's containers, and returns its exit code. It needs Docker.
 func (s *Server) Exec(app string, command Command) int {
 	s.t.Helper()
-	return ask(s, func(ctx context.Context) (int, error) { return s.client.Exec(ctx, app, command) })
+	return ask(s, func(ctx context.Context) (int, error) {
+		return s.client.Exec(ctx, app, client.Command{
+			Pod: command.Pod, Container: command.Container, Args: command.Args,
+			Stdin: command.Stdin, Stdout: command.Stdout, Stderr: command.Stderr,
+			TTY: command.TTY, Window: control.Window(command.Window), Resizes: passResizes(ctx, command.Resizes),
+		})
+	})
+}
+
+// passResizes converts each size, until ctx ends or sizes is closed.
+func passResizes(ctx context.Context, sizes <-chan Window) <-chan control.Window {
+	passed := make(chan control.Window)
+	go func() {
+		defer close(passed)
+		for {
+			select {
+			case size, open := <-sizes:
+				if !open {
+					return
+				}
+				select {
+				case passed <- control.Window(size):
+				case <-ctx.Done():
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return passed
 }
 
 // Dial connects to a TCP port of an app's oldest ready pod, whether or not an

@@ -1,115 +1,163 @@
 package bunnysimtest
 
 import (
-	"github.com/bunnysim/bunnysim/internal/api"
-	"github.com/bunnysim/bunnysim/internal/api/control"
-	"github.com/bunnysim/bunnysim/internal/client"
-	"github.com/bunnysim/bunnysim/internal/runtime/sim"
-	"github.com/bunnysim/bunnysim/internal/telemetry"
-	"github.com/bunnysim/bunnysim/internal/workload"
+	"io"
+	"time"
 )
 
-// What is read.
-type (
-	// Info says what a server is: URL, Runtime, Plan, TimeScale, TLSAddr, CAPath, Account and RegionsDown.
-	Info = control.Info
-	// Summary is an app in a list: ID, Name, Kind, Phase, Message, Ready, Desired, Restarts, Regions, URLs and Ports.
-	Summary = control.Summary
-	// Port is where a TCP or UDP endpoint listens: its Address.
-	Port = control.Port
-	// App is a Summary with the app's Spec, Status and Routes.
-	App = control.App
-	// Spec is what should run: Revisions, each with a Template of Containers.
-	Spec = workload.Spec
-	// Container is a container of a Spec: Name, Image, Env, Probes and more.
-	Container = workload.Container
-	// EnvVar is a variable of a Container.
-	EnvVar = workload.EnvVar
-	// Route leads from Hosts or a Port to an app.
-	Route = workload.Route
-	// Status is what has become of a Spec: Phase, Message, Regions, Pods and Volumes.
-	Status = workload.Status
-	// Pod is a pod of a Status: ID, Region, Phase, Message and Containers.
-	Pod = workload.PodStatus
-	// ContainerStatus is a container of a Pod: Name, Phase, Reason, Message, Image, Restarts, ExitCode and Probes.
-	ContainerStatus = workload.ContainerStatus
-	// ProbeResult is one check of a probe: Passed, Cause, Count and Threshold.
-	ProbeResult = workload.ProbeResult
-	// Event is something that happened: Reason, Message, Warning, Region, Pod, Container and its Count.
-	Event = telemetry.Event
-	// LogLine is a line of a container's output: Text, Stderr, Pod, Container and Run.
-	LogLine = telemetry.Line
-	// Moment is a sample of an app's use: CPUs, MemoryBytes, Pods, Requests and Latency.
-	Moment = telemetry.Moment
-	// Request is an entry of the journal: Method, Path, Status, RequestBody, ResponseBody, Reasons and Fault.
-	Request = api.Exchange
-	// Visited is the answer to a Visit: Status, Body, and the Pod and Region that gave it.
-	Visited = control.Visited
-)
+// Info says what a server is.
+type Info struct {
+	Version string `json:"version,omitzero"`
+	URL     string `json:"url"`
+	// Runtime is "docker" or "sim". With Simulated, no container really runs.
+	Runtime   string `json:"runtime"`
+	Simulated bool   `json:"simulated"`
+	// Plan and TimeScale are the options of those names.
+	Plan      string  `json:"plan"`
+	TimeScale float64 `json:"timeScale"`
+	// TLSAddr is the host and port that speak TLS, and CAPath the file of the CA that vouches for it.
+	TLSAddr string `json:"tlsAddr,omitzero"`
+	CAPath  string `json:"caPath,omitzero"`
+	// Account and RegionsDown are the caller's.
+	Account     string   `json:"account"`
+	RegionsDown []string `json:"regionsDown,omitempty"`
+}
 
-// What is asked for.
-type (
-	// Fault makes requests that match Method and Path, in which * is any text,
-	// get a Status, Drop their connection or wait DelayMs: Count times, or
-	// always. With After, the request takes effect first.
-	Fault = api.Fault
-	// Script makes the simulated containers that match Workload (an app), Pod,
-	// Container and Image misbehave: ImageMissing, StartError, FailProbes,
-	// Crash, CPUs or MemoryBytes.
-	Script = sim.Script
-	// Crash is how a scripted container ends: ExitCode, OutOfMemory, and a last line of Log.
-	Crash = sim.Crash
-	// Filter selects events or log lines by App, Region, Pod, Container, Previous and Last.
-	Filter = client.Filter
-	// RequestFilter selects from the journal by Method, Path and Last. Secrets shows variables' values.
-	RequestFilter = client.RequestFilter
-	// Visit asks for Count requests for a Path, from a Region.
-	Visit = control.Visit
-	// Command is a process to run in a container: Args, Stdin, Stdout, Stderr, and which Pod and Container.
-	Command = client.Command
-	// Window is the size of a Command's terminal: Rows and Columns.
-	Window = control.Window
-	// Conn is a TCP connection into a pod.
-	Conn = client.Conn
-)
+// Request is a request to an emulated API with its answer, as the journal has it. Secrets are masked.
+type Request struct {
+	// Seq orders requests by when they ended.
+	Seq      uint64        `json:"seq"`
+	Time     time.Time     `json:"time"`
+	Duration time.Duration `json:"duration"`
+	Method   string        `json:"method"`
+	Path     string        `json:"path"`
+	Query    string        `json:"query,omitzero"`
+	// Status is 0 if no answer was sent.
+	Status       int    `json:"status"`
+	UserAgent    string `json:"userAgent,omitzero"`
+	RequestBody  string `json:"requestBody,omitzero"`
+	ResponseBody string `json:"responseBody,omitzero"`
+	// Reasons say why the request was refused.
+	Reasons []string `json:"reasons,omitempty"`
+	// Fault is the ID of the fault that hit the request.
+	Fault string `json:"fault,omitzero"`
+}
 
-// Phase sums up an app.
-type Phase = workload.Phase
+// RequestFilter selects from the journal. The zero RequestFilter selects all.
+type RequestFilter struct {
+	// Path may hold a *, which stands for any text.
+	Method, Path string
+	// Secrets shows the values of environment variables. Passwords and keys stay masked.
+	Secrets bool
+	// After and Last are as in Filter.
+	After uint64
+	Last  int
+}
 
-// The phases of an app. Gone can only be waited for.
-const (
-	Progressing = workload.Progressing
-	Active      = workload.Active
-	Inactive    = workload.Inactive
-	Failing     = workload.Failing
-	Gone        = control.Gone
-)
+// Fault makes requests to an emulated API fail, or wait. The oldest fault that
+// matches a request and is not used up hits it.
+type Fault struct {
+	// ID is assigned.
+	ID string `json:"id,omitzero"`
+	// Method and Path select requests; an empty one selects all. A * in Path
+	// stands for any text, slashes included. The query is no part of a path.
+	Method string `json:"method,omitzero"`
+	Path   string `json:"path,omitzero"`
 
-// ProbeRole says what a probe decides.
-type ProbeRole = workload.ProbeRole
+	// Status, from 400 to 599, is answered in the error shape of the API addressed.
+	Status int `json:"status,omitzero"`
+	// Message replaces the error's text, and RetryAfter sets that header, in seconds.
+	Message    string `json:"message,omitzero"`
+	RetryAfter int    `json:"retryAfter,omitzero"`
+	// Drop closes the connection without an answer.
+	Drop bool `json:"drop,omitzero"`
+	// DelayMs is real time to wait first. By itself it only slows the request.
+	DelayMs int `json:"delayMs,omitzero"`
+	// After lets the request take effect before the fault does.
+	After bool `json:"after,omitzero"`
 
-// The roles of a probe.
-const (
-	Startup   = workload.Startup
-	Readiness = workload.Readiness
-	Liveness  = workload.Liveness
-)
+	// Count is the number of requests to hit. Zero is all, until the fault is deleted.
+	Count int `json:"count,omitzero"`
+	// Hits is the number of requests that it has hit.
+	Hits int `json:"hits"`
+}
 
-// Reason is the kind of an Event, such as "Ready".
-type Reason = workload.Reason
+// Script makes simulated containers misbehave. It acts on those that match all
+// of Workload, Pod, Container and Image; an empty one matches any.
+type Script struct {
+	// Workload is an app's ID or name, Pod an ID, and Container a name.
+	Workload  string `json:"workload,omitzero"`
+	Pod       string `json:"pod,omitzero"`
+	Container string `json:"container,omitzero"`
+	// Image is a reference such as "nginx:1.27". Without a tag or digest it matches all.
+	Image string `json:"image,omitzero"`
 
-// The reasons that tests most often wait for.
-const (
-	ReasonScheduled     = workload.ReasonScheduled
-	ReasonStarted       = workload.ReasonStarted
-	ReasonReady         = workload.ReasonReady
-	ReasonNotReady      = workload.ReasonNotReady
-	ReasonProbeFailed   = workload.ReasonProbeFailed
-	ReasonPullFailed    = workload.ReasonPullFailed
-	ReasonBackOff       = workload.ReasonBackOff
-	ReasonRestarted     = workload.ReasonRestarted
-	ReasonGaveUp        = workload.ReasonGaveUp
-	ReasonRolledOut     = workload.ReasonRolledOut
-	ReasonRolloutFailed = workload.ReasonRolloutFailed
-	ReasonScaled        = workload.ReasonScaled
-)
+	// ImageMissing fails look-ups, pulls and starts. What runs already carries on.
+	ImageMissing bool `json:"imageMissing,omitzero"`
+	// StartError fails starts with this message, as a wrong command would.
+	StartError string `json:"startError,omitzero"`
+	// FailProbes fails the probes in these roles, and whatever else asks for the same port and path.
+	FailProbes []ProbeRole `json:"failProbes,omitempty"`
+	// Crash ends the container now, and at each start while the script stands.
+	Crash *Crash `json:"crash,omitzero"`
+	// CPUs is the number of cores that the container keeps busy, up to its limit.
+	CPUs float64 `json:"cpus,omitzero"`
+	// MemoryBytes is what it holds. Past its limit, it is killed as out of memory.
+	MemoryBytes int64 `json:"memoryBytes,omitzero"`
+}
+
+// Crash is how a scripted container ends.
+type Crash struct {
+	// ExitCode is taken as it is, but for 0 with OutOfMemory, which becomes 137.
+	ExitCode    int  `json:"exitCode"`
+	OutOfMemory bool `json:"outOfMemory,omitzero"`
+	// Log is the container's last line, on stderr.
+	Log string `json:"log,omitzero"`
+}
+
+// Visit asks for requests to an app's first HTTP endpoint, one after another.
+type Visit struct {
+	// Region is where the visitor is.
+	Region string `json:"region,omitzero"`
+	// Method, Path and Count default to GET, / and 1.
+	Method string `json:"method,omitzero"`
+	Path   string `json:"path,omitzero"`
+	Count  int    `json:"count,omitzero"`
+}
+
+// Visited is the answer to one request of a Visit.
+type Visited struct {
+	Status int `json:"status"`
+	// Pod and Region say who answered. They are empty if no pod did.
+	Pod      string        `json:"pod,omitzero"`
+	Region   string        `json:"region,omitzero"`
+	Duration time.Duration `json:"duration"`
+	// Body is the first 4 KiB.
+	Body string `json:"body"`
+}
+
+// Command is a process to run in a container.
+type Command struct {
+	// Pod defaults to the oldest ready one, and Container to the first.
+	Pod, Container string
+	Args           []string
+	// Each of these may be nil. With TTY, all output goes to Stdout.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	TTY            bool
+	// Window is the terminal's size at the start, and Resizes has its later ones. Either may be zero.
+	Window  Window
+	Resizes <-chan Window
+}
+
+// Window is the size of a Command's terminal.
+type Window struct {
+	Rows    int `json:"rows"`
+	Columns int `json:"columns"`
+}
+
+// Conn is a TCP connection into a pod.
+type Conn interface {
+	io.ReadWriteCloser
+	CloseWrite() error
+}
