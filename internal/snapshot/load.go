@@ -16,9 +16,10 @@ import (
 // maxProblems is the most that one refusal lists.
 const maxProblems = 50
 
-// Loader loads snapshots into a store. All of its fields are required.
+// Loader loads snapshots into a store. All of its fields but Migrations are required.
 type Loader struct {
-	Store *state.Store
+	Store      *state.Store
+	Migrations []state.Migration
 	// Rules are those of the APIs' own tables. Sources are restored in this order.
 	Rules []Rule
 	// Recipients says which host each of an account's passwords is sent to, by the secret's ID.
@@ -38,7 +39,18 @@ func (l *Loader) Load(account string, s Snapshot) (notes []string, err error) {
 	l.loading.Lock()
 	defer l.loading.Unlock()
 	job := &load{Loader: l, rules: append(sharedRules(), l.Rules...), leftOut: s.SecretsLeftOut}
-	if job.read(account, s); len(job.problems) > 0 {
+	pending, err := state.Pending(l.Migrations, s.Migrations)
+	if err != nil {
+		return nil, Refusal{{"the snapshot", err.Error()}}
+	}
+	tables, failure := l.migrated(account, s, pending)
+	if failure != nil {
+		tables = s.Tables // Reading them will most likely name the record at fault.
+	}
+	if job.read(account, tables); failure != nil {
+		job.problems = append(job.problems, Problem{"the snapshot", "is of an earlier version, and could not be upgraded: " + failure.Error()})
+	}
+	if len(job.problems) > 0 {
 		return nil, job.problems
 	}
 	if err := job.avoidTakenHosts(account); err != nil {
@@ -62,7 +74,7 @@ func (l *Loader) Load(account string, s Snapshot) (notes []string, err error) {
 type load struct {
 	*Loader
 	rules    []Rule
-	tables   map[string]map[string]json.RawMessage
+	tables   Tables
 	leftOut  []string
 	problems Refusal
 	notes    []string
@@ -79,17 +91,17 @@ func (l *load) note(format string, args ...any) {
 }
 
 // read checks the shape of each record.
-func (l *load) read(account string, s Snapshot) {
-	l.tables = map[string]map[string]json.RawMessage{}
-	for _, table := range sorted(s.Tables) {
+func (l *load) read(account string, tables Tables) {
+	l.tables = Tables{}
+	for _, table := range sorted(tables) {
 		i := slices.IndexFunc(l.rules, func(rule Rule) bool { return rule.table == table })
 		if i < 0 {
 			l.problems = append(l.problems, Problem{fmt.Sprintf("tables[%.100q]", table), "is no table that this bunnysim can load"})
 			continue
 		}
 		l.tables[table] = map[string]json.RawMessage{}
-		for _, id := range sorted(s.Tables[table]) {
-			record, err := l.rules[i].canonical(account, s.Tables[table][id])
+		for _, id := range sorted(tables[table]) {
+			record, err := l.rules[i].canonical(account, tables[table][id])
 			if err != nil {
 				l.problem(table, id, "is damaged: %v", err)
 			}

@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/state"
@@ -22,11 +21,15 @@ const Format = 1
 // Snapshot is an account's configuration.
 type Snapshot struct {
 	Format int `json:"format"`
-	// Tables holds records by table and ID.
-	Tables map[string]map[string]json.RawMessage `json:"tables"`
+	// Migrations names those that the records have had. The others run when it is loaded.
+	Migrations []string `json:"migrations,omitempty"`
+	Tables     Tables   `json:"tables"`
 	// SecretsLeftOut are the IDs of the secrets that were there, and are not in Tables.
 	SecretsLeftOut []string `json:"secretsLeftOut,omitempty"`
 }
+
+// Tables holds records by table and ID.
+type Tables = map[string]map[string]json.RawMessage
 
 // Refusal lists what is wrong with a snapshot.
 type Refusal []Problem
@@ -44,7 +47,7 @@ func (r Refusal) Error() string {
 
 // Take returns the configuration of the transaction's account.
 func Take(tx *state.Tx, secrets bool) (Snapshot, error) {
-	s := Snapshot{Format: Format, Tables: map[string]map[string]json.RawMessage{}}
+	s := Snapshot{Format: Format, Migrations: tx.Migrations(), Tables: Tables{}}
 	for _, table := range tables(tx) {
 		ids := table.IDs(tx, "")
 		if string(table) == string(state.Secrets) && !secrets {
@@ -80,11 +83,15 @@ func Clear(tx *state.Tx) error {
 
 // tables lists those that hold configuration.
 func tables(tx *state.Tx) (all []state.Table[json.RawMessage]) {
-	for _, name := range slices.DeleteFunc(tx.Tables(), func(name string) bool { return strings.HasPrefix(name, "run.") }) {
-		all = append(all, state.Table[json.RawMessage](name))
+	for _, name := range tx.Tables() {
+		if isConfiguration(name) {
+			all = append(all, state.Table[json.RawMessage](name))
+		}
 	}
 	return all
 }
+
+func isConfiguration(table string) bool { return !strings.HasPrefix(table, "run.") }
 
 // Parse reads a snapshot's JSON. Its error is a Refusal.
 func Parse(data []byte) (Snapshot, error) {

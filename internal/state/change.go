@@ -6,15 +6,19 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// Change is what one transaction did to the tables that every API writes. A nil
-// value stands for a deleted record. Watchers share the values, and must not edit them.
+// Change is what one transaction did to an account. Watchers share its values, and must not edit them.
 type Change struct {
+	Account string
+	// Stored marks the call with which Watch hands over what the account already has. It has no Records.
+	Stored bool
+	// Records holds the IDs that were written or deleted, by table. An ID may be there twice.
+	Records map[string][]string
+
+	// These hold the new values of the tables that every API writes. Nil stands for a deleted record.
 	Workloads map[workload.Key]*workload.Spec
 	Routes    map[workload.Key]*workload.Route
 	Secrets   map[workload.Key]*workload.Secret
 }
-
-func (c Change) empty() bool { return len(c.Workloads)+len(c.Routes)+len(c.Secrets) == 0 }
 
 // Watch tells watcher of all stored workloads and routes, and from then on of
 // each change. A watcher holds up the write that it hears of, so it must be
@@ -27,7 +31,7 @@ func (s *Store) Watch(watcher func(Change)) error {
 		return err
 	}
 	for _, account := range accounts {
-		var stored Change
+		stored := Change{Account: account, Stored: true}
 		err := s.View(account, func(tx *Tx) error {
 			return errors.Join(
 				noteRecords(tx, Workloads, &stored.Workloads, Workloads.IDs(tx, "")...),
@@ -44,6 +48,10 @@ func (s *Store) Watch(watcher func(Change)) error {
 
 // note adds a record that was just written or deleted to the transaction's change.
 func (tx *Tx) note(table, id string) error {
+	if tx.change.Records == nil {
+		tx.change.Records = map[string][]string{}
+	}
+	tx.change.Records[table] = append(tx.change.Records[table], id)
 	switch table {
 	case string(Workloads):
 		return noteRecords(tx, Workloads, &tx.change.Workloads, id)

@@ -17,21 +17,21 @@ import (
 
 // Format is the version of the file's layout:
 //
-//	meta/format, meta/instance
+//	meta/format, meta/instance, meta/migrations/<name>
 //	accounts/<account>/<table>/<id> = JSON
 //
-// A change that a file of this format would be misread by raises it, and adds
-// a migration to Open.
+// A change to the records of a table needs no new format, but a Migration.
 const Format = 1
 
 // FileName is the state file's name in the data folder.
 const FileName = "state.db"
 
 const (
-	metaBucket     = "meta"
-	accountsBucket = "accounts"
-	formatKey      = "format"
-	instanceKey    = "instance"
+	metaBucket       = "meta"
+	accountsBucket   = "accounts"
+	migrationsBucket = "migrations"
+	formatKey        = "format"
+	instanceKey      = "instance"
 
 	lockWait = 500 * time.Millisecond
 	private  = 0o600
@@ -132,7 +132,7 @@ func identify(tx *bolt.Tx) (string, error) {
 		return "", fmt.Errorf("it has format %d and this bunnysim reads format %d; upgrade bunnysim, or choose another --data-dir", format, Format)
 	}
 	instance := string(meta.Get([]byte(instanceKey)))
-	if format != Format || instance == "" {
+	if format < 1 || instance == "" {
 		return "", damage("its format or instance is unreadable")
 	}
 	return instance, nil

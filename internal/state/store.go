@@ -1,5 +1,10 @@
 // Package state keeps bunnysim's records in one bbolt file: JSON values in
 // tables, by account. A write that has returned is on disk.
+//
+// Before bbolt gets a file, damage.go reads its pages. bbolt's own Tx.Check would
+// not give the same refusals: it runs in a goroutine of its own, where a damaged
+// page makes it panic or fault past any recover, and it accepts a file whose newer
+// meta page is broken, which silently undoes the last answered write.
 package state
 
 import (
@@ -27,6 +32,8 @@ type Tx struct {
 	tx      *bolt.Tx
 	account string
 	change  Change
+	// shrunk holds the tables that a record was deleted from.
+	shrunk map[string]bool
 }
 
 // Account names the account that tx reads and writes.
@@ -49,7 +56,7 @@ func (s *Store) Update(account string, fn func(*Tx) error) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	change, err := s.write(account, fn)
-	if err != nil || change.empty() {
+	if err != nil || len(change.Records) == 0 {
 		return err
 	}
 	for _, watcher := range s.watchers {
@@ -67,12 +74,14 @@ func (s *Store) Record(account string, fn func(*Tx) error) error {
 
 // write returns fn's error as it is, so that a refusal can pass through.
 func (s *Store) write(account string, fn func(*Tx) error) (Change, error) {
-	tx := &Tx{account: account}
+	tx := &Tx{account: account, change: Change{Account: account}}
 	var refusal error
 	err := s.db.Update(func(btx *bolt.Tx) error {
 		tx.tx = btx
-		refusal = fn(tx)
-		return refusal
+		if refusal = fn(tx); refusal != nil {
+			return refusal
+		}
+		return tx.dropEmptyBuckets()
 	})
 	if err != nil && refusal == nil {
 		err = fmt.Errorf("write the state file %s: %w", s.db.Path(), err)

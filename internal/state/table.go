@@ -100,7 +100,7 @@ func (tx *Tx) Tables() (names []string) {
 	}
 	cursor := account.Cursor()
 	for name, _ := cursor.First(); name != nil; name, _ = cursor.Next() {
-		if first, _ := account.Bucket(name).Cursor().First(); first != nil {
+		if !isEmpty(account.Bucket(name)) {
 			names = append(names, string(name))
 		}
 	}
@@ -142,5 +142,34 @@ func (tx *Tx) delete(table, id string) error {
 	if err := bucket.Delete([]byte(id)); err != nil {
 		return fmt.Errorf("delete %s/%s: %w", table, id, err)
 	}
+	if tx.shrunk == nil {
+		tx.shrunk = map[string]bool{}
+	}
+	tx.shrunk[table] = true
 	return tx.note(table, id)
+}
+
+// dropEmptyBuckets lets a table go with its last record, and an account with its last table.
+func (tx *Tx) dropEmptyBuckets() error {
+	accounts := tx.tx.Bucket([]byte(accountsBucket))
+	account := accounts.Bucket([]byte(tx.account))
+	if len(tx.shrunk) == 0 || account == nil {
+		return nil
+	}
+	for name := range tx.shrunk {
+		if isEmpty(account.Bucket([]byte(name))) {
+			if err := account.DeleteBucket([]byte(name)); err != nil {
+				return err
+			}
+		}
+	}
+	if isEmpty(account) {
+		return accounts.DeleteBucket([]byte(tx.account))
+	}
+	return nil
+}
+
+func isEmpty(bucket *bolt.Bucket) bool {
+	first, _ := bucket.Cursor().First()
+	return first == nil
 }
