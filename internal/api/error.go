@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"github.com/bunnysim/bunnysim/internal/problems"
 )
 
 // Error is a refusal, in no vendor's shape. A Dialect gives it one.
@@ -18,15 +20,7 @@ type Error struct {
 }
 
 // Problem is what is wrong with one field of a request.
-type Problem struct {
-	// Field is a path: "containerTemplates[0].imageTag".
-	Field string `json:"field"`
-	// Message follows the field's name: "is required".
-	Message string `json:"message"`
-}
-
-// String returns the problem as a sentence.
-func (p Problem) String() string { return strings.TrimSpace(p.Field + " " + p.Message) }
+type Problem = problems.Problem
 
 // Errorf returns a refusal whose detail is a sentence for the user.
 func Errorf(status int, format string, args ...any) *Error {
@@ -49,11 +43,7 @@ func (e *Error) reasons() []string {
 	if len(e.Problems) == 0 {
 		return []string{e.Detail}
 	}
-	reasons := make([]string, len(e.Problems))
-	for i, problem := range e.Problems {
-		reasons[i] = problem.String()
-	}
-	return reasons
+	return problems.List(e.Problems).Sentences()
 }
 
 func asError(err error) *Error {

@@ -3,7 +3,6 @@ package api
 import (
 	"bytes"
 	"io"
-	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -16,37 +15,60 @@ import (
 const minMaskedKey = 16
 
 // exchange serves a request to a vendor's API, under the account's faults and
-// into its journal. The answer is held back until it is in the journal, so
-// that a caller who has it finds it there.
+// into its journal. No answer is sent until it is in the journal, so that a
+// caller who has it finds it there.
 func (r Router) exchange(c echo.Context, account string, handler echo.HandlerFunc) {
-	request, began, sender := c.Request(), time.Now(), c.Response()
-	sent, spellings := PeekBody(request), r.spellings(request.URL.Path)
-	fault := r.server.Faults.hit(account, request.Method, spellings)
+	request, sender := c.Request(), c.Response()
+	fault := r.server.Faults.hit(account, request.Method, r.spellings(request.URL.Path))
+	record := r.recorder(account, request, fault)
+
+	// A stream cannot be held, so a delay always comes before it.
+	if r.streaming && fault.Status == 0 && !fault.Drop {
+		if !r.delay(request, fault) {
+			record(0, nil, nil)
+			panic(http.ErrAbortHandler)
+		}
+		r.stream(c, handler, record)
+		return
+	}
 
 	answer, refusal := r.underFault(c, fault, handler)
 	c.SetResponse(sender)
-
-	done := Exchange{
-		Time: began, Duration: time.Since(began), Method: request.Method, Path: request.URL.Path,
-		Query: maskQuery(request.URL.RawQuery), UserAgent: request.UserAgent(), RequestBody: maskSecrets(r.readable(request, sent), false), Fault: fault.ID,
-	}
-	if answer != nil {
-		done.Status, done.ResponseBody = answer.status, maskSecrets(r.readable(request, answer.body.Bytes()), refusal == nil && asksForSecrets(request))
-	}
-	if refusal != nil {
-		done.Reasons = asError(refusal).reasons()
-	}
-	if key := r.dialect.Key(request); len(key) >= minMaskedKey {
-		done.maskText(key)
-	}
-	r.server.Journal.add(account, entry{done, spellings})
-
 	if answer == nil {
+		record(0, nil, refusal)
 		panic(http.ErrAbortHandler)
 	}
-	maps.Copy(sender.Header(), answer.header)
-	sender.WriteHeader(answer.status)
-	_, _ = sender.Write(answer.body.Bytes()) // this fails only when the caller has left
+	record(answer.status, answer.body.Bytes(), refusal)
+	answer.send(sender)
+}
+
+// recordFunc puts a request into the journal with its answer. A status of 0 says that none was sent.
+type recordFunc func(status int, body []byte, refusal error)
+
+func (r Router) recorder(account string, request *http.Request, fault Fault) recordFunc {
+	began, words := time.Now(), r.server.secretWords
+	var sent []byte
+	if !r.streaming {
+		sent = PeekBody(request)
+	}
+	return func(status int, body []byte, refusal error) {
+		if account == "" {
+			return
+		}
+		done := Exchange{
+			Time: began, Duration: time.Since(began), Method: request.Method, Path: request.URL.Path,
+			Query: maskQuery(request.URL.RawQuery, words), Status: status, UserAgent: request.UserAgent(), Fault: fault.ID,
+			RequestBody:  maskSecrets(r.readable(request, sent), words, false),
+			ResponseBody: maskSecrets(r.readable(request, body), words, refusal == nil && asksForSecrets(request, words)),
+		}
+		if refusal != nil {
+			done.Reasons = asError(refusal).reasons()
+		}
+		if key := r.dialect.Key(request); len(key) >= minMaskedKey {
+			done.maskText(key)
+		}
+		r.server.Journal.add(account, entry{done, r.spellings(request.URL.Path)})
+	}
 }
 
 // readable returns a body of the request's exchange as its dialect would have it shown.
@@ -62,19 +84,11 @@ func (r Router) underFault(c echo.Context, fault Fault, handler echo.HandlerFunc
 	if fault.After {
 		answer, refusal = r.hold(c, handler)
 	}
-	if fault.DelayMs > 0 {
-		select {
-		case <-time.After(time.Duration(fault.DelayMs) * time.Millisecond):
-		case <-c.Request().Context().Done():
-			return nil, refusal
-		case <-r.server.config.Stopping:
-			return nil, refusal
-		}
-	}
 	switch {
-	case fault.Drop:
+	case !r.delay(c.Request(), fault), fault.Drop:
 		return nil, refusal
 	case fault.Status != 0:
+		r.streaming = false
 		return r.hold(c, func(c echo.Context) error {
 			if fault.RetryAfter > 0 {
 				c.Response().Header().Set("Retry-After", strconv.Itoa(fault.RetryAfter))
@@ -87,11 +101,18 @@ func (r Router) underFault(c echo.Context, fault Fault, handler echo.HandlerFunc
 	return r.hold(c, handler)
 }
 
-// hold runs a handler, and returns what it would have sent.
-func (r Router) hold(c echo.Context, handler echo.HandlerFunc) (*heldAnswer, error) {
-	answer := &heldAnswer{header: http.Header{}, status: http.StatusOK}
-	c.SetResponse(echo.NewResponse(answer, c.Echo()))
-	return answer, r.server.answer(c, r.dialect, handler)
+// delay waits out a fault's delay, and reports whether there is still someone to answer.
+func (r Router) delay(request *http.Request, fault Fault) bool {
+	if fault.DelayMs == 0 {
+		return true
+	}
+	select {
+	case <-time.After(time.Duration(fault.DelayMs) * time.Millisecond):
+		return true
+	case <-request.Context().Done():
+	case <-r.server.config.Stopping:
+	}
+	return false
 }
 
 // spellings returns a path under each of the router's prefixes, so that a
@@ -129,13 +150,3 @@ func (e *Exchange) maskText(secret string) {
 		*text = strings.ReplaceAll(*text, secret, Masked)
 	}
 }
-
-type heldAnswer struct {
-	header http.Header
-	status int
-	body   bytes.Buffer
-}
-
-func (a *heldAnswer) Header() http.Header         { return a.header }
-func (a *heldAnswer) WriteHeader(status int)      { a.status = status }
-func (a *heldAnswer) Write(p []byte) (int, error) { return a.body.Write(p) }

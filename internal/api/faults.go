@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/bunnysim/bunnysim/internal/problems"
 )
 
 const (
@@ -44,37 +46,25 @@ type Fault struct {
 }
 
 // SelectorProblems returns what keeps a method and a path, of a Fault or a JournalQuery, from ever matching.
-func SelectorProblems(method, path string) (problems []Problem) {
-	methods := []string{"", "*", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-	if !slices.Contains(methods, strings.ToUpper(method)) {
-		problems = append(problems, Problem{"method", "must be an HTTP method such as POST, or be left out"})
-	}
-	switch {
-	case path != "" && path[0] != '/' && path[0] != '*':
-		problems = append(problems, Problem{"path", "must start with / or *"})
-	case strings.Contains(path, "?"):
-		problems = append(problems, Problem{"path", "must hold no query"})
-	case strings.HasPrefix(path, "/_sim"):
-		problems = append(problems, Problem{"path", "must not be under /_sim, which has neither faults nor a journal"})
-	}
-	return problems
+func SelectorProblems(method, path string) (found problems.List) {
+	methods := []string{"", "*", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "DESCRIBE"}
+	found.Check(slices.Contains(methods, strings.ToUpper(method)), "method", "must be an HTTP method such as POST, or be left out")
+	found.Check(path == "" || path[0] == '/' || path[0] == '*', "path", "must start with / or *")
+	found.Check(!strings.Contains(path, "?"), "path", "must hold no query")
+	found.Check(!strings.HasPrefix(path, "/_sim"), "path", "must not be under /_sim, which has neither faults nor a journal")
+	return found
 }
 
-func (f Fault) problems() []Problem {
-	problems := SelectorProblems(f.Method, f.Path)
-	check := func(ok bool, field, message string) {
-		if !ok {
-			problems = append(problems, Problem{field, message})
-		}
-	}
-	check(f.Status == 0 || f.Status >= 400 && f.Status <= 599, "status", "must be from 400 to 599")
-	check(f.Status != 0 || f.Drop || f.DelayMs != 0, "status", "is required, unless drop or delayMs is set")
-	check(f.Status == 0 || !f.Drop, "drop", "cannot go with status: a dropped connection has no answer")
-	check(f.Status != 0 || f.Message == "", "message", "needs a status")
-	check(f.RetryAfter == 0 || f.RetryAfter > 0 && f.Status != 0, "retryAfter", "must be positive, and needs a status")
-	check(f.DelayMs >= 0 && int64(f.DelayMs) <= maxFaultDelay.Milliseconds(), "delayMs", "must be from 0 to 600000")
-	check(f.Count >= 0, "count", "must not be negative")
-	return problems
+func (f Fault) check() error {
+	report := Report{List: SelectorProblems(f.Method, f.Path)}
+	report.Check(f.Status == 0 || f.Status >= 400 && f.Status <= 599, "status", "must be from 400 to 599")
+	report.Check(f.Status != 0 || f.Drop || f.DelayMs != 0, "status", "is required, unless drop or delayMs is set")
+	report.Check(f.Status == 0 || !f.Drop, "drop", "cannot go with status: a dropped connection has no answer")
+	report.Check(f.Status != 0 || f.Message == "", "message", "needs a status")
+	report.Check(f.RetryAfter == 0 || f.RetryAfter > 0 && f.Status != 0, "retryAfter", "must be positive, and needs a status")
+	report.Check(f.DelayMs >= 0 && int64(f.DelayMs) <= maxFaultDelay.Milliseconds(), "delayMs", "must be from 0 to 600000")
+	report.Check(f.Count >= 0, "count", "must not be negative")
+	return report.Err()
 }
 
 func (f Fault) refusal() *Error {
@@ -90,8 +80,8 @@ type Faults struct {
 
 // Add returns the fault with its ID, or a refusal.
 func (fs *Faults) Add(account string, f Fault) (Fault, error) {
-	if problems := f.problems(); len(problems) > 0 {
-		return Fault{}, Invalid(problems[0], problems[1:]...)
+	if err := f.check(); err != nil {
+		return Fault{}, err
 	}
 	fs.mu.Lock()
 	defer fs.mu.Unlock()

@@ -19,8 +19,8 @@ const Masked = "***"
 const NotKept = "(not kept, since bunnysim does not emulate this)"
 
 // A member holds a secret, or variables, if its name holds one of these words.
-func secretWords() []string {
-	return []string{"password", "passphrase", "secret", "token", "signature", "authorization", "key", "connectionstring", "certificatevalue"}
+func usualSecretWords() []string {
+	return []string{"password", "passphrase", "secret", "token", "signature", "authorization", "key"}
 }
 
 // A probe's headers count as variables: any of them may be a credential.
@@ -28,12 +28,12 @@ func variableWords() []string { return []string{"env", "httpheaders"} }
 
 // asksForSecrets reports whether a request is an action such as listSecrets,
 // whose answer holds them under names that do not say so.
-func asksForSecrets(r *http.Request) bool {
-	return r.Method == http.MethodPost && firstWord(path.Base(r.URL.Path), secretWords()) >= 0
+func asksForSecrets(r *http.Request, words []string) bool {
+	return r.Method == http.MethodPost && firstWord(path.Base(r.URL.Path), words) >= 0
 }
 
 // maskSecrets makes a body fit to be kept. With all, every value in it is a secret.
-func maskSecrets(body []byte, all bool) string {
+func maskSecrets(body []byte, words []string, all bool) string {
 	text := strings.TrimPrefix(string(body[:min(len(body), JournalBodyBytes)]), "\ufeff")
 	if strings.ContainsRune(text, 0) { // as in UTF-16, in which no word would be found
 		return "(not UTF-8 text)"
@@ -41,7 +41,7 @@ func maskSecrets(body []byte, all bool) string {
 	if len(body) > JournalBodyBytes {
 		text += fmt.Sprintf("… (cut at %d bytes)", JournalBodyBytes)
 	}
-	return mask(strings.ToValidUTF8(text, string(utf8.RuneError)), secretWords(), all)
+	return mask(strings.ToValidUTF8(text, string(utf8.RuneError)), words, all)
 }
 
 var passwordInURL = regexp.MustCompile(`(://[^\s/"@:]*:)[^\s/"]+@`)
@@ -53,11 +53,11 @@ func maskVariables(path, body string) string {
 	return mask(body, variableWords(), strings.HasSuffix(path, "/env"))
 }
 
-func maskQuery(query string) string {
+func maskQuery(query string, words []string) string {
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
 		written, _, _ := strings.Cut(pair, "=")
-		if name, err := url.QueryUnescape(written); err != nil || firstWord(name, secretWords()) >= 0 {
+		if name, err := url.QueryUnescape(written); err != nil || firstWord(name, words) >= 0 {
 			pairs[i] = written + "=" + Masked
 		}
 	}
@@ -108,7 +108,7 @@ type level struct {
 	named  bool
 }
 
-// hides spares what only says which secret or variable is meant.
+// hides reports whether the next value is masked. Names of secrets and variables stay visible.
 func (l level) hides(words []string) bool {
 	name := strings.ToLower(l.member)
 	if l.listed && name == "name" || slices.Contains([]string{"username", "errorkey"}, name) {

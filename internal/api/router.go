@@ -43,10 +43,11 @@ func Own() Dialect {
 // route is behind the Host and Origin guards, and needs a key unless it is
 // added through Keyless.
 type Router struct {
-	server   *Server
-	dialect  Dialect
-	prefixes []string
-	keyless  bool
+	server    *Server
+	dialect   Dialect
+	prefixes  []string
+	keyless   bool
+	streaming bool
 }
 
 // Mount returns a router whose routes answer under each of the prefixes. The
@@ -67,6 +68,13 @@ func (s *Server) Mount(dialect Dialect, prefixes ...string) Router {
 // Keyless returns a router for routes that anyone may call. They have no account.
 func (r Router) Keyless() Router {
 	r.keyless = true
+	return r
+}
+
+// Streaming returns a router for routes that stream or upgrade. Their answers
+// are sent as they are written, and the journal keeps neither body.
+func (r Router) Streaming() Router {
+	r.streaming = true
 	return r
 }
 

@@ -1,6 +1,11 @@
 // Package api is what all of bunnysim's HTTP APIs share: routing, the guards
 // that keep web pages and strangers out, accounts, limits on requests, and one
-// way from a handler's error to a vendor's error shape and the log.
+// way from a handler's error to a vendor's error shape and the log. A cloud
+// plugs in as a Vendor.
+//
+// Decode takes the place of encoding/json for requests. The vendors' servers
+// accept any letter case and their clients rely on that, and an answer must name
+// every wrong field by its path, where encoding/json stops at the first.
 package api
 
 import (
@@ -26,6 +31,8 @@ type Config struct {
 	Log *slog.Logger
 	// Stopping is closed when the server begins to shut down. It ends the delays of faults.
 	Stopping <-chan struct{}
+	// SecretWords are those of all vendors.
+	SecretWords []string
 }
 
 // Server is the handler of all APIs. Routes are added through Mount, before it serves.
@@ -33,13 +40,17 @@ type Server struct {
 	// Journal and Faults cover the routes of vendors, and none of our own.
 	Journal *Journal
 	Faults  *Faults
+	// Control holds the routes that vendors add to /_sim.
+	Control ControlTable
 
 	config Config
 	echo   *echo.Echo
 	routes []Route
 	// fallbacks answer what no route does, by path prefix.
-	fallbacks  map[string]echo.HandlerFunc
-	respellers []func(string) string
+	fallbacks   map[string]echo.HandlerFunc
+	respellers  []func(string) string
+	services    []MountedService
+	secretWords []string
 }
 
 // Route describes a registered route.
@@ -55,6 +66,7 @@ func New(config Config) *Server {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
 	s := &Server{config: config, echo: echo.New(), fallbacks: map[string]echo.HandlerFunc{}}
+	s.secretWords = append(usualSecretWords(), config.SecretWords...)
 	s.Journal, s.Faults = &Journal{accounts: map[string]*pages{}}, &Faults{accounts: map[string][]Fault{}}
 	s.fallbacks[""] = s.Mount(Own()).Keyless().guarded(func(c echo.Context) error {
 		return Errorf(http.StatusNotFound, "There is no route %s %s.", c.Request().Method, c.Request().URL.Path)

@@ -10,7 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/clock"
+	"github.com/bunnysim/bunnysim/internal/vendors"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // DefaultAddr is where a server listens unless told otherwise: "bunny" on a phone's keypad.
@@ -35,6 +38,8 @@ type Config struct {
 	AccessKey  string
 	AllowHosts []string
 	Pull       string
+	// Lenient names the ways in which to be gentler than the platform.
+	Lenient workload.Lenient
 	// FollowImages rolls out a local image whenever a tag in use moves to it.
 	FollowImages bool
 	// MaxPods caps the pods of all apps. Zero is no cap; a negative number is the runtime's default.
@@ -58,6 +63,8 @@ type Config struct {
 	// Version is what GET /_sim reports.
 	Version string
 	Log     *slog.Logger
+	// Vendors are the clouds that are emulated.
+	Vendors []api.Vendor
 }
 
 // Defaults returns the configuration of a server with no flags, but for its DataDir.
@@ -72,6 +79,7 @@ func Defaults() Config {
 		AnycastAddr: "127.0.0.1",
 		Dial:        "auto",
 		Log:         slog.New(slog.DiscardHandler),
+		Vendors:     vendors.All(),
 	}
 }
 

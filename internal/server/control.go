@@ -12,19 +12,20 @@ func (s *Server) mountControl() { control.Mount(s.API, s.controlConfig()) }
 func (s *Server) controlConfig() control.Config {
 	scripts, _ := s.Runtime.(control.Scripts)
 	return control.Config{
-		Info:      s.info,
-		Simulated: s.simulated(),
-		Store:     s.Store,
-		Engine:    s.Engine,
-		Runtime:   s.Runtime,
-		Edge:      s.Edge,
-		Telemetry: s.Telemetry,
-		Clock:     s.Clock,
-		CA:        s.CA,
-		Locate:    locate,
-		Stopping:  s.stopping,
-		Snapshots: s.newLoader(),
-		Scripts:   scripts,
+		Info:         s.info,
+		Simulated:    s.simulated(),
+		Store:        s.Store,
+		Engine:       s.Engine,
+		Runtime:      s.Runtime,
+		Edge:         s.Edge,
+		Telemetry:    s.Telemetry,
+		Clock:        s.Clock,
+		CA:           s.CA,
+		Locate:       s.locate,
+		Stopping:     s.stopping,
+		Snapshots:    s.newLoader(),
+		Scripts:      scripts,
+		VendorRoutes: s.API.Control.Routes(),
 	}
 }
 

@@ -4,19 +4,13 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api"
-	"github.com/bunnysim/bunnysim/internal/api/gamelift"
 	"github.com/bunnysim/bunnysim/internal/clock"
 	"github.com/bunnysim/bunnysim/internal/edge"
 	"github.com/bunnysim/bunnysim/internal/engine"
@@ -46,8 +40,10 @@ type Server struct {
 	API       *api.Server
 	CA        *intercept.Authority
 
-	config   Config
-	gameLift *gamelift.API
+	config Config
+	// hooks are those of config.Vendors, and vendorWork is what they gave to Platform.Go.
+	hooks      []api.Hooks
+	vendorWork *group
 	// docker is the runtime, unless that is simulated.
 	docker      *docker.Runtime
 	listener    net.Listener
@@ -67,7 +63,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{config: config, Clock: clock.New(config.TimeScale), failed: make(chan error, 1), stopping: make(chan struct{})}
-	for _, step := range []func(context.Context) error{s.openState, s.openRuntime, s.listen, s.listenTLS, s.seed, s.wire, s.serve, s.serveTLS} {
+	for _, step := range []func(context.Context) error{s.openState, s.openRuntime, s.listen, s.listenTLS, s.seed, s.wire, s.startReconcilers, s.serve, s.serveTLS} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -111,14 +107,9 @@ func (s *Server) onClose(undo func() error) { s.undo = append(s.undo, undo) }
 
 // background runs work until Close, which waits for it.
 func (s *Server) background(work func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var done sync.WaitGroup
-	done.Go(func() { work(ctx) })
-	s.onClose(func() error {
-		cancel()
-		done.Wait()
-		return nil
-	})
+	g := newGroup()
+	g.Go(work)
+	s.onClose(g.Stop)
 }
 
 func (s *Server) addr() *net.TCPAddr {
@@ -127,78 +118,9 @@ func (s *Server) addr() *net.TCPAddr {
 }
 
 func (s *Server) openState(context.Context) (err error) {
-	if s.Store, err = state.Open(s.config.DataDir); err == nil {
-		s.onClose(s.Store.Close)
-	}
-	return err
-}
-
-func (s *Server) listen(ctx context.Context) (err error) {
-	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", s.config.Addr)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("%s is in use, perhaps by another bunnysim: stop that, or choose another --addr", s.config.Addr)
-	}
-	if err != nil {
+	if s.Store, err = state.Open(s.config.DataDir); err != nil {
 		return err
 	}
-	s.onClose(func() error {
-		_ = s.listener.Close() // serving closes it too
-		return nil
-	})
-	return nil
-}
-
-func (s *Server) serve(context.Context) error {
-	s.serveOn(s.listener, http.HandlerFunc(s.dispatch))
-	return nil
-}
-
-// serveOn serves a listener until Close.
-func (s *Server) serveOn(listener net.Listener, handler http.Handler) {
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 30 * time.Second,
-		IdleTimeout:       5 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(s.config.Log.Handler(), slog.LevelDebug),
-	}
-	// Apps call each other's gRPC without TLS.
-	server.Protocols = new(http.Protocols)
-	server.Protocols.SetHTTP1(true)
-	server.Protocols.SetHTTP2(true)
-	server.Protocols.SetUnencryptedHTTP2(true)
-	s.background(func(ctx context.Context) {
-		var serving sync.WaitGroup
-		serving.Go(func() {
-			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				s.fail(err)
-			}
-		})
-		<-ctx.Done()
-		patience, cancel := context.WithTimeout(context.Background(), requestGrace)
-		defer cancel()
-		if server.Shutdown(patience) != nil {
-			_ = server.Close()
-		}
-		serving.Wait()
-	})
-}
-
-// dispatch gives the edge the hosts of endpoints. That includes unknown names
-// under .localhost and those that were intercepted, for which it has the better answer.
-func (s *Server) dispatch(w http.ResponseWriter, r *http.Request) {
-	if s.fromPod(r) {
-		s.servePod(w, r)
-		return
-	}
-	r, intercepted := asIntercepted(r)
-	if !s.API.KnownHost(r.Host) && (intercepted || s.Edge.Serves(r.Host) || isUnderLocalhost(r.Host)) {
-		s.Edge.ServeHTTP(w, r)
-		return
-	}
-	s.API.ServeHTTP(w, r)
-}
-
-func isUnderLocalhost(hostPort string) bool {
-	host, _, _ := strings.Cut(hostPort, ":")
-	return strings.HasSuffix(strings.ToLower(host), ".localhost")
+	s.onClose(s.Store.Close)
+	return s.Store.Migrate(s.migrations())
 }

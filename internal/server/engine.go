@@ -1,0 +1,31 @@
+package server
+
+import (
+	"time"
+
+	"github.com/bunnysim/bunnysim/internal/engine"
+)
+
+func (s *Server) newEngine() (*engine.Engine, error) {
+	config := engine.Config{
+		Store:         s.Store,
+		Runtime:       s.Runtime,
+		Clock:         s.Clock,
+		Edge:          s.Edge,
+		Observer:      s.Telemetry,
+		Log:           s.config.Log,
+		Pull:          engine.PullPolicy(s.config.Pull),
+		FollowImages:  s.config.FollowImages,
+		MaxPods:       s.config.maxPods(),
+		Spare:         !s.simulated(),
+		Settle:        time.Second,
+		Leeway:        10 * time.Second,
+		SampleGap:     time.Second,
+		ShutdownGrace: podGrace,
+	}
+	if s.simulated() {
+		// A simulated container that will crash does so at once, and costs nothing to measure.
+		config.Settle, config.Leeway, config.SampleGap = 0, 500*time.Millisecond, 100*time.Millisecond
+	}
+	return engine.New(config)
+}
