@@ -72,7 +72,7 @@ func removeUnused(builds string) {
 }
 
 func goTool(verb string, flags ...string) ([]byte, error) {
-	command := exec.Command("go", slices.Concat([]string{verb, "-buildvcs=false"}, flags, []string{commandPackage})...)
+	command := exec.Command("go", slices.Concat([]string{verb, "-buildvcs=false", "-trimpath"}, flags, []string{commandPackage})...)
 	command.Env = append(os.Environ(), "GOFLAGS=")
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
