@@ -12,12 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/bunnysim/bunnysim/internal/display"
 	"github.com/bunnysim/bunnysim/internal/server"
+	"github.com/bunnysim/bunnysim/internal/session"
 	"github.com/bunnysim/bunnysim/internal/telemetry"
 )
-
-// defaultKey is what clients are told to send when any key will do.
-const defaultKey = "local"
 
 func newServe() *cobra.Command {
 	config := server.Defaults()
@@ -64,7 +63,7 @@ func platformFlags(flags *pflag.FlagSet, config *server.Config) {
 
 // withServer starts a server, calls started, and serves until the command is interrupted.
 func withServer(cmd *cobra.Command, config server.Config, started func(*server.Server) error) error {
-	config.Log = slog.New(telemetry.NewConsole(cmd.ErrOrStderr(), inColour(cmd.ErrOrStderr())))
+	config.Log = slog.New(telemetry.NewConsole(cmd.ErrOrStderr(), display.InColour(cmd.ErrOrStderr())))
 	config.Version = ownVersion()
 	s, err := server.Start(cmd.Context(), config)
 	if err != nil {
@@ -86,7 +85,7 @@ func withServer(cmd *cobra.Command, config server.Config, started func(*server.S
 }
 
 func greet(cmd *cobra.Command, s *server.Server, config server.Config) {
-	runs, key := "Apps run in Docker.", defaultKey
+	runs, key := "Apps run in Docker.", session.DefaultKey
 	if config.Runtime == server.Sim {
 		runs = "Apps are simulated: nothing really runs."
 	}
