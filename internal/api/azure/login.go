@@ -102,8 +102,8 @@ func (l login) account(token string) (string, error) {
 // claimsOf returns what a token says, unchecked, or nothing if it is none.
 func claimsOf(token string) (payload claims) {
 	if parts := strings.Split(token, "."); len(parts) == 3 {
-		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
-		_ = json.Unmarshal(payload, &payload)
+		text, _ := base64.RawURLEncoding.DecodeString(parts[1])
+		_ = json.Unmarshal(text, &payload)
 	}
 	return payload
 }
