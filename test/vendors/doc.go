@@ -1,0 +1,2 @@
+// Package vendors tests that a cloud plugs in with one package and one line.
+package vendors
