@@ -95,6 +95,7 @@ func TestUnusableFileIsRefusedWithItsReasonAndLeftAlone(t *testing.T) {
 }
 
 func TestOverwrittenPageIsRefusedUnlessItWasFree(t *testing.T) {
+	testkit.Slow(t)
 	good, records := usedFile(t)
 	dir, size, refused := t.TempDir(), os.Getpagesize(), 0
 	for at := 0; at < len(good); at += size {
@@ -117,6 +118,7 @@ func TestOverwrittenPageIsRefusedUnlessItWasFree(t *testing.T) {
 
 // The start of a page holds its counts, offsets and links, which are what bbolt trusts.
 func TestFileWithAWrongByteIsRefusedOrWorks(t *testing.T) {
+	testkit.Slow(t)
 	good, _ := usedFile(t)
 	dir, size, random := t.TempDir(), os.Getpagesize(), rand.New(rand.NewPCG(1, 2))
 	rollBack := errors.New("nothing needs to reach the disk")
@@ -142,6 +144,7 @@ func TestFileWithAWrongByteIsRefusedOrWorks(t *testing.T) {
 }
 
 func TestEveryFileThatWasOnlyWrittenToIsSound(t *testing.T) {
+	testkit.Slow(t)
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(3, 4))
 	for round := range 30 {
 		store := open(t, dir)
