@@ -64,19 +64,22 @@ func (a app) active() []revision {
 	return slices.DeleteFunc(slices.Clone(a.Revisions), func(r revision) bool { return !r.Active })
 }
 
-// applyStatus takes in what the engine has decided since the last write: which
-// revisions have been ready and, in Single mode, which it has moved on from.
-func (a *app) applyStatus(status workload.Status) {
+// applyStatus copies from the engine's status which revisions have been ready
+// and, in Single mode, which have been replaced. It reports whether that changed the app.
+func (a *app) applyStatus(status workload.Status) (changed bool) {
 	for i, seen := range status.Revisions {
 		r := a.revision(seen.Name)
 		if r == nil {
 			continue
 		}
-		r.Proven = r.Proven || seen.Proven
+		if seen.Proven && !r.Proven {
+			r.Proven, changed = true, true
+		}
 		if a.isSingle() && r.Active && !seen.Latest && i < len(status.Revisions)-1 {
-			r.Active, r.LastActive = false, a.latest().Created
+			r.Active, r.LastActive, changed = false, a.latest().Created, true
 		}
 	}
+	return changed
 }
 
 // update makes the app what a request asks for, or says all that is wrong with that.

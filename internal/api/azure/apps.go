@@ -39,10 +39,9 @@ type appWrite struct {
 	app       app
 	operation operation
 	created   bool
-	// retry is set if the request leaves a revision that has failed as the latest.
-	retry bool
-	// given and remarks are those of before and after.
-	given, warnings []string
+	// retry is set if the request leaves a revision that has failed as the latest. It has no operation yet.
+	retry                 bool
+	oldWarnings, warnings warnings
 }
 
 func (s service) writeApp(c echo.Context) error {
@@ -58,10 +57,9 @@ func (s service) writeApp(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	key := w.app.key(api.Account(c))
-	s.warn(key, w.given, w.warnings)
+	s.warn(w.app.key(api.Account(c)), w.oldWarnings, w.warnings)
 	if w.retry {
-		if err := s.Engine.RestartRevision(key, w.operation.Revision); err != nil {
+		if w.operation, err = s.retry(api.Account(c), w.app); err != nil {
 			return err
 		}
 	}
@@ -84,65 +82,74 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 	if err != nil {
 		return w, err
 	}
-	seen, failedRevision := s.withStatus(c, a), ""
-	if a = seen.app; !w.created {
-		w.given = a.warnings()
-		if state, _ := seen.provisioning(a.latest().Name); state == failed {
+	before, failedRevision := s.withStatus(c, a), ""
+	if a = before.app; !w.created {
+		w.oldWarnings = a.warnings()
+		if state, _ := before.provisioning(a.latest().Name); state == failed {
 			failedRevision = a.latest().Name
 		}
 	}
 
-	// A patch has one name for the environment to change, and no used suffix to inherit.
+	// A patch starts from a body with only one of the environment ID's two names, and without the used suffix.
 	base := a.Body
 	base.Properties.ManagedEnvironmentID, base.Properties.Template.Suffix = "", ""
 	sent, report, err := decode(c, body, base)
 	if err != nil {
 		return w, err
 	}
-	e, members, err := environmentFor(tx, sent, a, report)
+	e, err := environmentOf(tx, sent, report)
 	if err != nil {
 		return w, err
 	}
-	shared := members.checkPorts(app{Body: sent, Workload: a.Workload}, report)
+	sharedPorts, err := e.checkPortsAreFree(tx, a.Body.ID, app{Body: sent}.tcpPorts(), report)
+	if err := cmp.Or(err, e.checkNameIsFree(tx, a.Body.resource)); err != nil {
+		return w, err
+	}
 	sent.Identity.assign(a.Workload, tenantOf(c))
 	if err := a.update(sent, e, report); err != nil {
 		return w, err
 	}
-	op := operation{Resource: a.Body.ID, Revision: a.latest().Name, Status: inProgress}
-	if !a.latest().Active {
-		op.Status = succeeded
+	if w.retry = a.latest().Name == failedRevision; !w.retry {
+		w.operation, err = startOperation(tx, a.newOperation())
 	}
-	w.retry = op.Revision == failedRevision
-	w.operation, err = startOperation(tx, op)
 	err = errors.Join(err, a.save(tx, e))
-	if w.created {
-		err = errors.Join(err, reacquaint(tx, e.Body.ID))
-	}
-	w.app, w.warnings = a, slices.Concat(a.warnings(), shared, unknownKeys(report))
+	w.app, w.warnings = a, slices.Concat(a.warnings(), sharedPorts, unknownKeys(report))
 	return w, err
 }
 
-// environmentFor returns the environment that a request names, and its apps, of which no other may have this one's name.
-func environmentFor(tx *state.Tx, sent appBody, a app, report *api.Report) (environment, neighbours, error) {
+// newOperation returns the operation of a write. It has ended already if there is no revision to wait for.
+func (a app) newOperation() operation {
+	op := operation{Resource: a.Body.ID, Workload: a.Workload, Revision: a.latest().Name, Status: inProgress}
+	if !a.latest().Active || a.latest().Proven {
+		op.Status = succeeded
+	}
+	return op
+}
+
+// retry restarts an app's failed revision. The operation starts after that, or the old failure would end it.
+func (s service) retry(account string, a app) (op operation, err error) {
+	if err := s.Engine.RestartRevision(a.key(account), a.latest().Name); err != nil {
+		return op, err
+	}
+	err = s.Store.Update(account, func(tx *state.Tx) error {
+		op, err = startOperation(tx, a.newOperation())
+		return err
+	})
+	return op, err
+}
+
+// environmentOf returns the environment that a request names.
+func environmentOf(tx *state.Tx, sent appBody, report *api.Report) (environment, error) {
 	id := cmp.Or(sent.Properties.ManagedEnvironmentID, sent.Properties.EnvironmentID)
 	e, err := find(tx, environments, id)
 	if isNotFound(err) {
 		report.Add("properties.environmentId", "must be the ID of a managed environment that exists, not %.300q", id)
 		err = report.Err()
 	}
-	if err != nil {
-		return e, nil, err
-	}
-	members, err := appsIn(tx, e.Body.ID)
-	for _, other := range members {
-		if other.Body.Name == a.Body.Name && other.Workload != a.Workload {
-			err = refuse(http.StatusConflict, "ContainerAppNameConflictInCluster", "The environment already has an app of this name: %s.", other.Body.ID)
-		}
-	}
-	return e, members, err
+	return e, err
 }
 
-// changeApp saves an app, settled, after a change that leaves its body alone.
+// changeApp applies the engine's status to an app, makes a change that leaves its body alone, and saves it.
 func (s service) changeApp(c echo.Context, id string, change func(*app, environment) error) error {
 	return s.Store.Update(api.Account(c), func(tx *state.Tx) error {
 		a, err := find(tx, apps, id)

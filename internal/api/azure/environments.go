@@ -154,7 +154,7 @@ func (e environment) updated(c echo.Context, body []byte) (environment, error) {
 
 // checkAppsFit refuses workload profiles that leave one of the environment's apps without a place.
 func (e environment) checkAppsFit(tx *state.Tx) error {
-	members, err := appsIn(tx, e.Body.ID)
+	members, err := e.apps(tx)
 	for _, a := range members {
 		var report api.Report
 		templateCheck{Report: &report, template: a.Body.Properties.Template, environment: e}.size(a.Body.Properties.Profile)
@@ -174,7 +174,7 @@ func (e environment) save(tx *state.Tx) error {
 }
 
 func (e environment) remove(tx *state.Tx) error {
-	members, err := appsIn(tx, e.Body.ID)
+	members, err := e.apps(tx)
 	if len(members) > 0 {
 		return refuse(http.StatusConflict, "ManagedEnvironmentHasContainerApps",
 			"The environment %s still has %d container apps, such as %s. Delete them first.", e.Body.Name, len(members), members[0].Body.ID)

@@ -27,7 +27,7 @@ func (a app) fqdn(name string) string {
 	return a.host(name)
 }
 
-// weights says how visitors of the app's own name are divided. Single mode ignores the weights.
+// weights says how visitors of the app's own name are divided. Single mode ignores ingress.traffic.
 func (a app) weights() []trafficWeight {
 	if a.isSingle() {
 		return []trafficWeight{{Latest: true, Weight: 100}}
@@ -47,11 +47,26 @@ func (a app) tcpPorts() []portMapping {
 	}
 }
 
-// routes are named so that the app's own host sorts first. The callers are the workloads of its environment.
-func (a app) routes(account string, callers []string) []workload.Route {
+// peers lets the apps of the environment call a host by its name, and the app itself by its bare name too.
+// A route names only its own app as a caller: the group joins the callers of all its routes.
+func (a app) peers(name string) workload.Peers {
+	peers := workload.Peers{Group: a.Domain, Callers: []string{a.Workload}}
+	switch {
+	case a.configuration().Ingress == nil:
+	case name == a.Body.Name:
+		peers.Names = []string{name, a.host(name)}
+	default:
+		peers.Names = []string{a.host(name)}
+	}
+	return peers
+}
+
+// routes are named so that the app's own host sorts first.
+func (a app) routes(account string) []workload.Route {
 	in := a.configuration().Ingress
 	if in == nil {
-		return nil
+		// This route serves nothing. It makes the app a caller of the others.
+		return []workload.Route{{Key: workload.Key{Account: account, ID: a.prefix() + "caller"}, Name: a.Body.Name, Peers: a.peers(a.Body.Name)}}
 	}
 	var routes []workload.Route
 	add := func(id string, route workload.Route, port int, weights ...trafficWeight) {
@@ -65,23 +80,17 @@ func (a app) routes(account string, callers []string) []workload.Route {
 		}
 		for _, w := range weights {
 			target := workload.Target{Workload: a.Workload, Revision: workload.LatestRevision, Port: port, Weight: w.Weight}
-			if !w.Latest {
-				target.Revision = a.revision(w.Revision).Name
+			if r := a.revision(w.Revision); !w.Latest && r != nil {
+				target.Revision = r.Name
 			}
 			target.HTTP2 = in.Transport == http2Transport && len(route.Hosts) > 0
 			route.Targets = append(route.Targets, target)
 		}
 		routes = append(routes, route)
 	}
-	peers := func(name string) workload.Peers {
-		if name == a.Body.Name {
-			return workload.Peers{Callers: callers, Names: []string{name, a.host(name)}}
-		}
-		return workload.Peers{Callers: callers, Names: []string{a.host(name)}}
-	}
 	addHost := func(kind, name string, weights ...trafficWeight) {
 		route := workload.Route{Name: name, Hosts: []string{a.host(name)}, Internal: !in.External, RequireTLS: !in.AllowInsecure}
-		route.Timeout, route.CORS, route.Peers = requestTimeout, translateCORS(in.CORS), peers(name)
+		route.Timeout, route.CORS, route.Peers = requestTimeout, translateCORS(in.CORS), a.peers(name)
 		if in.isSticky() {
 			route.Sticky = &workload.Sticky{Cookie: affinityCookie, Issue: true}
 		}
@@ -89,7 +98,7 @@ func (a app) routes(account string, callers []string) []workload.Route {
 	}
 
 	for _, p := range a.tcpPorts() {
-		route := workload.Route{Name: a.Body.Name, Port: p.exposed(), Networks: []string{"tcp"}, Internal: !p.External, Peers: peers(a.Body.Name)}
+		route := workload.Route{Name: a.Body.Name, Port: p.exposed(), Networks: []string{"tcp"}, Internal: !p.External, Peers: a.peers(a.Body.Name)}
 		add("port/"+p.exposedText(), route, p.TargetPort, a.weights()...)
 	}
 	if in.Transport == tcpTransport {

@@ -10,7 +10,7 @@ import (
 // maxLabel is the most characters between two dots of a host name.
 const maxLabel = 63
 
-// nameRule is a rule for names.
+// nameRule is the pattern that a kind of name must match, and how an error describes it.
 type nameRule struct {
 	pattern     *regexp.Regexp
 	description string
@@ -26,9 +26,9 @@ var (
 	regionName      = nameRule{regexp.MustCompile(`^[a-z][a-z0-9]*$`), "letters and digits that name a location, such as westeurope"}
 )
 
-func (s nameRule) check(report *api.Report, field, name string, limit int) {
-	if !s.pattern.MatchString(name) || utf8.RuneCountInString(name) > limit {
-		report.Add(field, "must be up to %d %s, not %.70q", limit, s.description, name)
+func (n nameRule) check(report *api.Report, field, name string, limit int) {
+	if !n.pattern.MatchString(name) || utf8.RuneCountInString(name) > limit {
+		report.Add(field, "must be up to %d %s, not %.70q", limit, n.description, name)
 	}
 }
 

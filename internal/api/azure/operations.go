@@ -9,19 +9,28 @@ import (
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
-	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// operations holds an account's latest maxOperations, under IDs that sort by time.
-const operations state.Table[operation] = "run.azure.operations"
+const (
+	// operations holds an account's latest maxOperations, under IDs that sort by time.
+	operations state.Table[operation] = "run.azure.operations"
+	// runningOperations holds the ID of each operation that is in progress, under "<workload>/<ID>".
+	runningOperations state.Table[string] = "run.azure.operations.running"
+)
 
-const maxOperations = 1000
+const (
+	maxOperations = 1000
+	appDeleted    = "The app was deleted."
+)
 
-// operation is a write that a client polls. One on an app lasts until its revision is provisioned.
+// operation is a write that a client polls. One on an app lasts until its revision
+// is provisioned: reconcile ends it, and from then on it does not change.
 type operation struct {
-	ID       string    `json:"id"`
-	Resource string    `json:"resource"`
+	ID       string `json:"id"`
+	Resource string `json:"resource"`
+	// Workload and Revision are set for an operation on an app.
+	Workload string    `json:"workload,omitzero"`
 	Revision string    `json:"revision,omitzero"`
 	Started  time.Time `json:"started"`
 	Status   string    `json:"status"`
@@ -32,9 +41,35 @@ func startOperation(tx *state.Tx, op operation) (operation, error) {
 	id, err := uuid.NewV7()
 	op.ID, op.Started = id.String(), time.Now().UTC()
 	if kept := operations.IDs(tx, ""); len(kept) >= maxOperations {
-		err = errors.Join(err, operations.Delete(tx, kept[0]))
+		oldest, unread := operations.Get(tx, kept[0])
+		err = errors.Join(err, unread, operations.Delete(tx, oldest.ID), runningOperations.Delete(tx, oldest.runningKey()))
 	}
-	return op, errors.Join(err, operations.Put(tx, op.ID, op))
+	return op, errors.Join(err, op.save(tx))
+}
+
+func (op operation) runningKey() string { return op.Workload + "/" + op.ID }
+
+func (op operation) save(tx *state.Tx) error {
+	err := operations.Put(tx, op.ID, op)
+	if op.Status == inProgress {
+		return errors.Join(err, runningOperations.Put(tx, op.runningKey(), op.ID))
+	}
+	return errors.Join(err, runningOperations.Delete(tx, op.runningKey()))
+}
+
+// endOperations ends those of an app's running operations whose revision's provisioning has ended.
+func endOperations(tx *state.Tx, workloadID string, provisioning func(revision string) (status, cause string)) (ended bool, err error) {
+	ids, err := runningOperations.Prefixed(tx, workloadID+"/")
+	for _, id := range ids {
+		op, unread := operations.Get(tx, id)
+		if unread != nil {
+			return false, unread
+		}
+		if op.Status, op.Cause = provisioning(op.Revision); op.Status != inProgress {
+			ended, err = true, errors.Join(err, op.save(tx))
+		}
+	}
+	return ended, err
 }
 
 // setPollHeaders says where to poll. Even what is done already has these headers, or azurerm sleeps for ten seconds.
@@ -56,40 +91,19 @@ func (op operation) url(c echo.Context, region, what string) string {
 	return origin(c) + (&url.URL{Path: path, RawQuery: "api-version=" + url.QueryEscape(c.QueryParam("api-version"))}).String()
 }
 
-// poll brings an operation up to date. Once it has ended, it stays as it is.
-func (s service) poll(c echo.Context) (operation, error) {
+func (s service) readOperation(c echo.Context) (operation, error) {
 	op, err := read(s, c, operations, c.Param("operation"))
 	if isNotFound(err) {
 		// azurerm would take a 404 to mean that it is still running.
 		return op, refuse(http.StatusBadRequest, "OperationNotFound", "The operation %s is not known. Was bunnysim reset?", c.Param("operation"))
 	}
-	if err != nil || op.Status != inProgress {
-		return op, err
-	}
-	switch a, err := read(s, c, apps, op.Resource); {
-	case isNotFound(err):
-		op.Status, op.Cause = canceled, "The app was deleted."
-	case err != nil:
-		return op, err
-	default:
-		op.Status, op.Cause = s.withStatus(c, a).provisioning(op.Revision)
-	}
-	if op.Status == inProgress {
-		return op, nil
-	}
-	if op.Status == succeeded {
-		// The revision that this one took over from loses its host, and a snapshot knows which one was ready.
-		if err := s.changeApp(c, op.Resource, func(*app, environment) error { return nil }); err != nil && !isNotFound(err) {
-			return op, err
-		}
-	}
-	return op, s.Store.Record(api.Account(c), func(tx *state.Tx) error { return operations.Put(tx, op.ID, op) })
+	return op, err
 }
 
 const operationError = "ContainerAppOperationError"
 
 func (s service) getOperation(c echo.Context) error {
-	op, err := s.poll(c)
+	op, err := s.readOperation(c)
 	if err != nil {
 		return err
 	}
@@ -108,7 +122,7 @@ func (s service) getOperation(c echo.Context) error {
 }
 
 func (s service) getOperationResult(c echo.Context) error {
-	switch op, err := s.poll(c); {
+	switch op, err := s.readOperation(c); {
 	case err != nil:
 		return err
 	case op.Status == inProgress:

@@ -29,9 +29,9 @@ type replicaContainer struct {
 	Details      string `json:"runningStateDetails,omitzero"`
 }
 
-func (o liveApp) replicas(r revision) []childResource[replicaProperties] {
+func (live liveApp) replicas(r revision) []childResource[replicaProperties] {
 	var all []childResource[replicaProperties]
-	for _, pod := range o.pods(r.Name) {
+	for _, pod := range live.pods(r.Name) {
 		p := replicaProperties{Created: pod.Created, RunningState: "NotRunning", Details: pod.Message, InitContainers: []replicaContainer{}}
 		if pod.Phase == workload.PodReady {
 			p.RunningState = "Running"
@@ -44,7 +44,7 @@ func (o liveApp) replicas(r revision) []childResource[replicaProperties] {
 			}
 		}
 		name := replicaName(r.Name, pod.ID)
-		all = append(all, childResource[replicaProperties]{o.Body.ID + "/revisions/" + r.Name + "/replicas/" + name, name, appType + "/revisions/replicas", p})
+		all = append(all, childResource[replicaProperties]{live.Body.ID + "/revisions/" + r.Name + "/replicas/" + name, name, appType + "/revisions/replicas", p})
 	}
 	return all
 }
@@ -64,19 +64,19 @@ func describeContainer(c workload.ContainerStatus) replicaContainer {
 }
 
 func (s service) listReplicas(c echo.Context) error {
-	o, r, err := s.readRevision(c)
+	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err
 	}
-	return answerList(c, o.replicas(*r))
+	return answerList(c, live.replicas(*r))
 }
 
 func (s service) getReplica(c echo.Context) error {
-	o, r, err := s.readRevision(c)
+	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err
 	}
-	for _, replica := range o.replicas(*r) {
+	for _, replica := range live.replicas(*r) {
 		if strings.EqualFold(replica.Name, c.Param("replica")) {
 			return c.JSON(http.StatusOK, replica)
 		}

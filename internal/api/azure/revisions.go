@@ -33,13 +33,13 @@ type revisionProperties struct {
 	ProvisioningError string    `json:"provisioningError,omitzero"`
 }
 
-func (o liveApp) describe(r revision) childResource[revisionProperties] {
+func (live liveApp) describe(r revision) childResource[revisionProperties] {
 	p := revisionProperties{
-		Created: r.Created, LastActive: r.LastActive, FQDN: o.fqdn(r.Name), Template: r.Template, Active: r.Active,
-		Replicas: len(o.pods(r.Name)), Weight: o.weightOf(r.Name), ProvisioningState: "Provisioned",
+		Created: r.Created, LastActive: r.LastActive, FQDN: live.fqdn(r.Name), Template: r.Template, Active: r.Active,
+		Replicas: len(live.pods(r.Name)), Weight: live.weightOf(r.Name), ProvisioningState: "Provisioned",
 	}
-	state, cause := o.provisioning(r.Name)
-	switch phase := o.statusOf(r.Name).Phase; {
+	state, cause := live.provisioning(r.Name)
+	switch phase := live.statusOf(r.Name).Phase; {
 	case phase == workload.Inactive:
 		p.HealthState, p.RunningState = "None", "Stopped"
 	case state == failed:
@@ -48,17 +48,17 @@ func (o liveApp) describe(r revision) childResource[revisionProperties] {
 		p.HealthState, p.RunningState, p.ProvisioningState = "None", "Processing", "Provisioning"
 	case phase == workload.Active:
 		p.HealthState, p.RunningState = "Healthy", "Running"
-	case o.failureCause(r.Name) != "":
+	case live.failureCause(r.Name) != "":
 		p.HealthState, p.RunningState = "Unhealthy", "Degraded"
 	default:
 		p.HealthState, p.RunningState = "None", "Processing"
 	}
-	return childResource[revisionProperties]{o.Body.ID + "/revisions/" + r.Name, r.Name, appType + "/revisions", p}
+	return childResource[revisionProperties]{live.Body.ID + "/revisions/" + r.Name, r.Name, appType + "/revisions", p}
 }
 
-func (o liveApp) weightOf(revision string) (weight int) {
-	for _, t := range o.weights() {
-		if t.Latest && o.statusOf(revision).Latest || !t.Latest && strings.EqualFold(t.Revision, revision) {
+func (live liveApp) weightOf(revision string) (weight int) {
+	for _, t := range live.weights() {
+		if t.Latest && live.statusOf(revision).Latest || !t.Latest && strings.EqualFold(t.Revision, revision) {
 			weight += t.Weight
 		}
 	}
@@ -78,9 +78,9 @@ func (s service) readRevision(c echo.Context) (liveApp, *revision, error) {
 	if err != nil {
 		return liveApp{}, nil, err
 	}
-	o := s.withStatus(c, a)
-	r, err := o.revisionInPath(c)
-	return o, r, err
+	live := s.withStatus(c, a)
+	r, err := live.revisionInPath(c)
+	return live, r, err
 }
 
 func (s service) listRevisions(c echo.Context) error {
@@ -88,20 +88,20 @@ func (s service) listRevisions(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	o := s.withStatus(c, a)
+	live := s.withStatus(c, a)
 	var all []childResource[revisionProperties]
-	for _, r := range o.Revisions {
-		all = append(all, o.describe(r))
+	for _, r := range live.Revisions {
+		all = append(all, live.describe(r))
 	}
 	return answerList(c, all)
 }
 
 func (s service) getRevision(c echo.Context) error {
-	o, r, err := s.readRevision(c)
+	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, o.describe(*r))
+	return c.JSON(http.StatusOK, live.describe(*r))
 }
 
 func errRevisionState(format string, args ...any) error {
@@ -157,14 +157,14 @@ func (s service) deactivate(c echo.Context) error {
 }
 
 func (s service) restart(c echo.Context) error {
-	o, r, err := s.readRevision(c)
+	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err
 	}
 	if !r.Active {
 		return errRevisionState("The revision %s is not active.", r.Name)
 	}
-	if err := s.Engine.RestartRevision(o.key(api.Account(c)), r.Name); err != nil {
+	if err := s.Engine.RestartRevision(live.key(api.Account(c)), r.Name); err != nil {
 		return err
 	}
 	return c.JSON(http.StatusOK, "Restart succeeded")

@@ -15,20 +15,18 @@ func (a app) secretID(name string) string { return a.prefix() + "secrets/" + nam
 
 func (a app) loginID(r registry) string { return a.prefix() + "logins/" + registryHost(r.Server) }
 
-// save is the only writer of an app. It brings its workload, routes and secrets in line with it.
+// save is the only writer of an app. It brings its workload, routes, secrets and index entries in line with it.
 func (a *app) save(tx *state.Tx, e environment) error {
 	spec := a.spec(tx.Account(), e)
-	err := errors.Join(a.saveSecrets(tx, spec), apps.Put(tx, keyOf(a.Body.ID), *a), state.Workloads.Put(tx, a.Workload, spec))
-	if err != nil {
+	if err := errors.Join(removeFromIndexes(tx, a.Body.ID), a.saveSecrets(tx, spec)); err != nil {
 		return err
 	}
-	members, err := appsIn(tx, e.Body.ID)
-	return errors.Join(err, a.saveRoutes(tx, members))
+	return errors.Join(apps.Put(tx, keyOf(a.Body.ID), *a), a.addToIndexes(tx), state.Workloads.Put(tx, a.Workload, spec), a.saveRoutes(tx))
 }
 
-func (a app) saveRoutes(tx *state.Tx, members neighbours) (err error) {
+func (a app) saveRoutes(tx *state.Tx) (err error) {
 	var kept []string
-	for _, route := range a.routes(tx.Account(), members.workloads()) {
+	for _, route := range a.routes(tx.Account()) {
 		kept = append(kept, route.ID)
 		err = errors.Join(err, state.Routes.Put(tx, route.ID, route))
 	}
@@ -74,9 +72,9 @@ func (a app) remove(tx *state.Tx) error {
 	return errors.Join(
 		deleteOthers(tx, state.Routes, a.prefix(), nil),
 		deleteOthers(tx, state.Secrets, a.prefix(), nil),
+		removeFromIndexes(tx, a.Body.ID),
 		apps.Delete(tx, keyOf(a.Body.ID)),
-		state.Workloads.Delete(tx, a.Workload),
-		reacquaint(tx, a.Body.Properties.EnvironmentID))
+		state.Workloads.Delete(tx, a.Workload))
 }
 
 // deleteOthers deletes the records that start with prefix and are not to be kept.

@@ -19,6 +19,7 @@ func SnapshotRules() []snapshot.Rule {
 		snapshot.Source(workspaces, func(_ *state.Tx, id string, w workspace) error { return checkID(id, w.resource, workspaceType) }),
 		snapshot.Source(environments, restoreEnvironment),
 		snapshot.Source(apps, restoreApp),
+		snapshot.Optional(appsByWorkload), snapshot.Optional(appsByName), snapshot.Optional(appsByPort),
 	}
 }
 

@@ -11,14 +11,14 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// When a replica that is not ready is taken never to be. The engine goes on trying.
+// Past these limits a revision counts as failed, although the engine goes on trying.
 const (
 	// provisionTimeout is real time, because a fast clock makes no pull or start faster.
 	provisionTimeout = 10 * time.Minute
 	maxRestarts      = 3
 )
 
-// liveApp is an app with what has become of it.
+// liveApp is an app together with the engine's status of it.
 type liveApp struct {
 	app
 	status workload.Status
@@ -31,8 +31,8 @@ func (s service) withStatus(c echo.Context, a app) liveApp {
 }
 
 // statusOf is inactive for a revision that the engine was not given.
-func (o liveApp) statusOf(revision string) workload.RevisionStatus {
-	for _, r := range o.status.Revisions {
+func (live liveApp) statusOf(revision string) workload.RevisionStatus {
+	for _, r := range live.status.Revisions {
 		if r.Name == revision {
 			return r
 		}
@@ -40,28 +40,28 @@ func (o liveApp) statusOf(revision string) workload.RevisionStatus {
 	return workload.RevisionStatus{Name: revision, Phase: workload.Inactive}
 }
 
-func (o liveApp) pods(revision string) []workload.PodStatus {
-	return slices.DeleteFunc(slices.Clone(o.status.Pods), func(p workload.PodStatus) bool { return p.Revision != revision })
+func (live liveApp) pods(revision string) []workload.PodStatus {
+	return slices.DeleteFunc(slices.Clone(live.status.Pods), func(p workload.PodStatus) bool { return p.Revision != revision })
 }
 
 // provisioning returns the state of a revision's provisioning, and its cause if it has ended badly.
-func (o liveApp) provisioning(name string) (state, cause string) {
-	r := o.revision(name)
+func (live liveApp) provisioning(name string) (state, cause string) {
+	r := live.revision(name)
 	switch {
-	case r != nil && (r.Proven || o.Stopped):
+	case r != nil && (r.Proven || live.Stopped):
 		return succeeded, ""
 	case r == nil || !r.Active:
 		return canceled, fmt.Sprintf("The revision %s was deactivated before it was ready.", name)
 	}
-	if cause = o.failureCause(name); cause != "" {
+	if cause = live.failureCause(name); cause != "" {
 		return failed, fmt.Sprintf("The revision %s could not be provisioned: %s", name, cause)
 	}
 	return inProgress, ""
 }
 
 // failureCause names what keeps a revision from becoming ready and will not pass by itself, if there is any.
-func (o liveApp) failureCause(revision string) string {
-	for _, pod := range o.pods(revision) {
+func (live liveApp) failureCause(revision string) string {
+	for _, pod := range live.pods(revision) {
 		if pod.Outdated || pod.Phase == workload.PodStopping || pod.Phase == workload.PodReady {
 			continue
 		}
@@ -79,9 +79,9 @@ func (o liveApp) failureCause(revision string) string {
 }
 
 // latestReady names the newest revision that has been ready, of those that run if any has.
-func (o liveApp) latestReady() (name string) {
-	for _, r := range o.Revisions {
-		if o.statusOf(r.Name).Latest {
+func (live liveApp) latestReady() (name string) {
+	for _, r := range live.Revisions {
+		if live.statusOf(r.Name).Latest {
 			return r.Name
 		}
 		if r.Proven {
@@ -92,25 +92,25 @@ func (o liveApp) latestReady() (name string) {
 }
 
 // body is the app as it is read.
-func (o liveApp) body(c echo.Context) appBody {
-	body, latest := o.Body, o.latest().Name
+func (live liveApp) body(c echo.Context) appBody {
+	body, latest := live.Body, live.latest().Name
 	p := &body.Properties
 	p.readOnlyProperties = readOnlyProperties{
-		LatestRevision: latest, LatestReadyRevision: o.latestReady(), LatestRevisionFQDN: o.fqdn(latest),
-		OutboundIPs: []string{loopback}, VerificationID: o.VerificationID, EventStream: origin(c) + "/_sim/events?app=" + o.Workload,
+		LatestRevision: latest, LatestReadyRevision: live.latestReady(), LatestRevisionFQDN: live.fqdn(latest),
+		OutboundIPs: []string{loopback}, VerificationID: live.VerificationID, EventStream: origin(c) + "/_sim/events?app=" + live.Workload,
 	}
-	p.ProvisioningState, _ = o.provisioning(latest)
+	p.ProvisioningState, _ = live.provisioning(latest)
 	switch {
-	case o.status.Phase == workload.Inactive:
+	case live.status.Phase == workload.Inactive:
 		p.RunningStatus = "Stopped"
-	case o.status.Phase == workload.Active, o.statusOf(p.LatestReadyRevision).Phase == workload.Active:
+	case live.status.Phase == workload.Active, live.statusOf(p.LatestReadyRevision).Phase == workload.Active:
 		p.RunningStatus = "Running"
 	default:
 		p.RunningStatus = "Progressing"
 	}
 	if p.Configuration.Ingress != nil {
 		in := *p.Configuration.Ingress
-		in.FQDN, p.Configuration.Ingress = o.fqdn(body.Name), &in
+		in.FQDN, p.Configuration.Ingress = live.fqdn(body.Name), &in
 	}
 	return body
 }

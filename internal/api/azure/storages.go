@@ -109,9 +109,11 @@ func (s service) putStorage(c echo.Context) error {
 		} else {
 			e.Storages = append(e.Storages, sent)
 		}
-		members, err := appsIn(tx, e.Body.ID)
+		members, err := e.apps(tx)
 		for _, a := range members {
-			err = errors.Join(err, a.save(tx, e))
+			if a.revisionMounting(sent.Name) != "" {
+				err = errors.Join(err, a.save(tx, e))
+			}
 		}
 		return errors.Join(err, e.save(tx))
 	})
@@ -131,13 +133,15 @@ func (s service) deleteStorage(c echo.Context) error {
 		if i < 0 {
 			return errNoStorage(c)
 		}
-		members, err := appsIn(tx, e.Body.ID)
+		members, err := e.apps(tx)
 		for _, a := range members {
-			a.applyStatus(s.Engine.Status(a.key(tx.Account())))
+			changed := a.applyStatus(s.Engine.Status(a.key(tx.Account())))
 			if user := a.revisionMounting(e.Storages[i].Name); user != "" {
 				return refuse(http.StatusConflict, "ManagedEnvironmentStorageInUse", "The revision %s, which is active or its app's latest, mounts the storage %s.", user, e.Storages[i].Name)
 			}
-			err = errors.Join(err, a.save(tx, e))
+			if changed {
+				err = errors.Join(err, a.save(tx, e))
+			}
 		}
 		e.Storages = slices.Delete(e.Storages, i, i+1)
 		return errors.Join(err, e.save(tx))

@@ -120,7 +120,8 @@ func (t template) sameAs(other template) bool {
 	return bytes.Equal(t.normalized(), other.normalized())
 }
 
-// normalized is the same for an init container that names the default size and one that leaves it out.
+// normalized encodes a template so that two which run the same are equal: an init
+// container's size may be the default or be left out.
 func (t template) normalized() []byte {
 	t.Suffix, t.InitContainers = "", slices.Clone(t.InitContainers)
 	for i, c := range t.InitContainers {
