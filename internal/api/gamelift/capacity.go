@@ -141,11 +141,11 @@ type capacitiesAnswer struct {
 }
 
 // describeCapacity tells of each fleet's own region. It passes over fleets that are not there, unless none is.
-func (a *API) describeCapacity(from caller, in describeCapacityInput) (capacitiesAnswer, error) {
+func (h *handlers) describeCapacity(from caller, in describeCapacityInput) (capacitiesAnswer, error) {
 	if in.FleetIDs != nil {
 		in.paging = paging{Limit: new(len(in.FleetIDs))} // Fleets that are named come in one page.
 	}
-	listed, next, err := a.pageOfFleets(from, in.paging, func(f fleet) bool {
+	listed, next, err := h.pageOfFleets(from, in.paging, func(f fleet) bool {
 		return in.FleetIDs == nil || slices.ContainsFunc(in.FleetIDs, func(id string) bool { return nameIn(from.region, fleetKind, id) == f.ID })
 	})
 	if err == nil && len(listed) == 0 && in.FleetIDs != nil {
@@ -165,8 +165,8 @@ type locationCapacityInput struct {
 
 type capacityAnswer struct{ FleetCapacity capacityView }
 
-func (a *API) describeLocationCapacity(from caller, in locationCapacityInput) (capacityAnswer, error) {
-	f, err := a.liveFleet(from, in.fleetRef)
+func (h *handlers) describeLocationCapacity(from caller, in locationCapacityInput) (capacityAnswer, error) {
+	f, err := h.liveFleet(from, in.fleetRef)
 	if err != nil {
 		return capacityAnswer{}, err
 	}

@@ -42,13 +42,13 @@ func (f liveFleet) containers(g group) (containers []containerNames) {
 }
 
 // address says where a port really listens. It is not valid if no port was free.
-func (a *API) address(f liveFleet, p port) netip.AddrPort {
-	hostPort, _ := a.config.Edge.Address(p.route(f.key(f.account)).Key)
+func (h *handlers) address(f liveFleet, p port) netip.AddrPort {
+	hostPort, _ := h.config.Edge.Address(p.route(f.key(f.account)).Key)
 	address, _ := netip.ParseAddrPort(hostPort)
 	return address
 }
 
-func (a *API) compute(f liveFleet, g group) computeView {
+func (h *handlers) compute(f liveFleet, g group) computeView {
 	view := computeView{
 		fleetNames:          f.names(),
 		ComputeName:         g.name,
@@ -68,7 +68,7 @@ func (a *API) compute(f liveFleet, g group) computeView {
 		view.ComputeStatus = "IMPAIRED"
 	}
 	if ports := g.ports(); len(ports) > 0 {
-		if address := a.address(f, ports[0]); address.IsValid() {
+		if address := h.address(f, ports[0]); address.IsValid() {
 			view.IPAddress = address.Addr().String()
 		}
 	}
@@ -88,8 +88,8 @@ type computesAnswer struct {
 	NextToken   string `json:",omitzero"`
 }
 
-func (a *API) listComputes(from caller, in listComputesInput) (computesAnswer, error) {
-	f, err := a.liveFleet(from, in.fleetRef)
+func (h *handlers) listComputes(from caller, in listComputesInput) (computesAnswer, error) {
+	f, err := h.liveFleet(from, in.fleetRef)
 	if err != nil {
 		return computesAnswer{}, notFoundAs(err, invalidRequest) // The operation declares no such error.
 	}
@@ -99,7 +99,7 @@ func (a *API) listComputes(from caller, in listComputesInput) (computesAnswer, e
 	var computes []computeView
 	for _, g := range f.groups() {
 		if g.isCompute() && g.location == or(in.Location, g.location) && in.matches(f.Region, g.version) {
-			if view := a.compute(f, g); view.ComputeStatus == cmp.Or(in.ComputeStatus, view.ComputeStatus) {
+			if view := h.compute(f, g); view.ComputeStatus == cmp.Or(in.ComputeStatus, view.ComputeStatus) {
 				computes = append(computes, view)
 			}
 		}
@@ -124,8 +124,8 @@ type describeComputeInput struct {
 
 type computeAnswer struct{ Compute computeView }
 
-func (a *API) describeCompute(from caller, in describeComputeInput) (computeAnswer, error) {
-	f, err := a.liveFleet(from, in.fleetRef)
+func (h *handlers) describeCompute(from caller, in describeComputeInput) (computeAnswer, error) {
+	f, err := h.liveFleet(from, in.fleetRef)
 	if err != nil {
 		return computeAnswer{}, err
 	}
@@ -133,5 +133,5 @@ func (a *API) describeCompute(from caller, in describeComputeInput) (computeAnsw
 	if err != nil {
 		return computeAnswer{}, err
 	}
-	return computeAnswer{a.compute(f, g)}, nil
+	return computeAnswer{h.compute(f, g)}, nil
 }

@@ -1,6 +1,7 @@
 package gamelift
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -16,14 +18,14 @@ import (
 const copyJobs state.Table[copyJob] = "gamelift.copies"
 
 const (
-	// copyRetry is the real time between two tries while the runtime is away.
+	// copyRetry is the real time between two tries, while the runtime is away or the disk is full.
 	copyRetry = time.Second
 	// maxReason is the most characters that a StatusReason may have.
 	maxReason = 1024
 )
 
 type copyJob struct {
-	// ID tells the job from that of a namesake which was deleted and made again meanwhile.
+	// ID differs from that of an earlier job for a version that was deleted and created again.
 	ID      string
 	Version string
 	pendingRequest
@@ -37,102 +39,75 @@ type pendingRequest struct {
 	Tags []tag `json:",omitzero" range:"0..200"`
 }
 
-// copier takes versions from COPYING to READY or FAILED. What it has to do is
-// in the store, so a restart loses none of it.
+// copier takes versions from COPYING to READY or FAILED. Its jobs are in the store, so a restart loses none.
 type copier struct {
-	Config
-	bell chan struct{}
-
-	mu sync.Mutex
-	// woken holds the accounts that may have a new job, and busy the jobs that are under way.
-	woken map[string]bool
-	busy  map[workload.Key]bool
+	config
+	// running holds the workload.Key of each job that has a goroutine.
+	running sync.Map
 }
 
-func newCopier(config Config) *copier {
-	return &copier{Config: config, bell: make(chan struct{}, 1), woken: map[string]bool{}, busy: map[workload.Key]bool{}}
+// reconcile starts the jobs that were queued since its last call. It reads no other record.
+func (c *copier) reconcile(_ context.Context, changes api.Changes) (time.Duration, error) {
+	return 0, c.Store.View(changes.Account, func(tx *state.Tx) error {
+		for _, id := range api.Changed(tx, changes, copyJobs) {
+			switch job, err := copyJobs.Get(tx, id); {
+			case err == nil:
+				c.start(changes.Account, job)
+			case !errors.Is(err, state.ErrNotFound):
+				return err
+			}
+		}
+		return nil
+	})
 }
 
-// wake makes the copier look at an account's jobs.
-func (c *copier) wake(account string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.woken[account] = true
-	select {
-	case c.bell <- struct{}{}:
-	default:
+// start runs a job in a goroutine of its own, unless it has one: a pull can take minutes.
+func (c *copier) start(account string, job copyJob) {
+	key := workload.Key{Account: account, ID: job.ID}
+	if _, running := c.running.LoadOrStore(key, true); running {
+		return
 	}
+	c.Go(func(ctx context.Context) {
+		defer c.running.Delete(key)
+		c.run(ctx, account, job)
+	})
 }
 
-func (c *copier) run(ctx context.Context) {
-	accounts, err := c.Store.Accounts()
-	c.report(err)
-	for _, account := range accounts {
-		c.wake(account)
-	}
-	var jobs sync.WaitGroup
-	defer jobs.Wait()
-	for {
+// run tries a job until it has ended, its version is deleted or ctx ends.
+func (c *copier) run(ctx context.Context, account string, job copyJob) {
+	for logged := false; ; {
+		err := c.try(ctx, account, job)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		if !logged && !errors.Is(err, workload.ErrRuntimeAway) {
+			c.Log.Warn("a container group definition stays COPYING until its result can be stored", "version", job.Version, "error", err)
+			logged = true
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-c.bell:
-			c.startJobs(ctx, &jobs)
-		}
-	}
-}
-
-func (c *copier) startJobs(ctx context.Context, jobs *sync.WaitGroup) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for account := range c.woken {
-		var queued []copyJob
-		c.report(c.Store.View(account, func(tx *state.Tx) (err error) {
-			queued, err = copyJobs.All(tx)
-			return err
-		}))
-		for _, job := range queued {
-			if key := (workload.Key{Account: account, ID: job.ID}); !c.busy[key] {
-				c.busy[key] = true
-				jobs.Go(func() {
-					c.report(c.work(ctx, account, job))
-					c.mu.Lock()
-					defer c.mu.Unlock()
-					delete(c.busy, key)
-				})
-			}
-		}
-	}
-	clear(c.woken)
-}
-
-func (c *copier) report(err error) {
-	if err != nil {
-		c.Log.Error("a container group definition may stay COPYING until the next request", "error", err)
-	}
-}
-
-// work ends a job, unless ctx ends or the version is deleted first.
-func (c *copier) work(ctx context.Context, account string, job copyJob) error {
-	for ctx.Err() == nil {
-		var v *version
-		err := c.Store.View(account, job.ifQueued(func(tx *state.Tx) error {
-			stored, err := versions.Get(tx, job.Version)
-			v = &stored
-			return err
-		}))
-		if v == nil || err != nil {
-			return err
-		}
-		if failure := c.fetch(ctx, account, *v); ctx.Err() == nil && !errors.Is(failure, workload.ErrRuntimeAway) {
-			return c.finish(account, job, *v, failure)
-		}
-		select {
-		case <-ctx.Done():
 		case <-time.After(copyRetry):
 		}
 	}
-	return nil
+}
+
+// try returns an error only if the job is worth another try. An image that cannot be had ends it, as FAILED.
+func (c *copier) try(ctx context.Context, account string, job copyJob) error {
+	var v *version
+	err := c.Store.View(account, job.ifQueued(func(tx *state.Tx) error {
+		stored, err := versions.Get(tx, job.Version)
+		v = &stored
+		return err
+	}))
+	if v == nil || err != nil {
+		return err
+	}
+	failure := c.fetch(ctx, account, *v)
+	if ctx.Err() != nil || errors.Is(failure, workload.ErrRuntimeAway) {
+		return cmp.Or(ctx.Err(), failure)
+	}
+	return c.finish(account, job, *v, failure)
 }
 
 // fetch gets the version's images, and notes their digests in it.
@@ -153,9 +128,8 @@ func (c *copier) finish(account string, job copyJob, v version, failure error) e
 	v.Status = ready
 	if failure != nil {
 		v.Status, v.StatusReason = failed, fmt.Sprintf("%.*s", maxReason, "No image could be copied for "+failure.Error())
-		c.Log.Warn("a container group definition failed", "name", v.Name, "version", v.VersionNumber, "reason", v.StatusReason)
 	}
-	return c.Store.Update(account, job.ifQueued(func(tx *state.Tx) error {
+	err := c.Store.Update(account, job.ifQueued(func(tx *state.Tx) error {
 		if failure == nil && job.Tags != nil {
 			if err := retag(tx, path.Dir(job.Version), job.Tags); err != nil {
 				return err
@@ -163,6 +137,10 @@ func (c *copier) finish(account string, job copyJob, v version, failure error) e
 		}
 		return errors.Join(versions.Put(tx, job.Version, v), endCopy(tx, job.Version, v.StatusReason))
 	}))
+	if err == nil && failure != nil {
+		c.Log.Warn("a container group definition failed", "name", v.Name, "version", v.VersionNumber, "reason", v.StatusReason)
+	}
+	return err
 }
 
 // ifQueued skips a transaction if the job is no longer wanted.

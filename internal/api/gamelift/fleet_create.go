@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 
 	"github.com/google/uuid"
@@ -22,9 +21,6 @@ const (
 	sshPort       = 22
 	firstOpenPort = 1026
 )
-
-// locationPattern is that of a region or a Local Zone.
-var locationPattern = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+(-[a-z]+-\d+)?$`)
 
 type createFleetInput struct {
 	fleetSettings
@@ -53,7 +49,7 @@ func (in createFleetInput) check() error {
 	return p.err()
 }
 
-func (a *API) createFleet(from caller, in createFleetInput) (fleetAnswer, error) {
+func (h *handlers) createFleet(from caller, in createFleetInput) (fleetAnswer, error) {
 	if err := in.check(); err != nil {
 		return fleetAnswer{}, err
 	}
@@ -62,7 +58,7 @@ func (a *API) createFleet(from caller, in createFleetInput) (fleetAnswer, error)
 		return fleetAnswer{}, err
 	}
 	for _, warning := range f.warnings() {
-		a.config.Events(workload.Event{
+		h.config.Events(workload.Event{
 			Workload: f.key(from.account), Name: f.name(), Time: f.Created.time(), Warning: true, Reason: workload.ReasonConfig, Message: warning,
 		})
 	}

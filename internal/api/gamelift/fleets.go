@@ -52,24 +52,23 @@ func (f fleet) view(statusIn func(location string) string) fleetView {
 	return view
 }
 
-// liveFleet is a fleet, and what has become of it.
+// liveFleet is a fleet together with the engine's status of it.
 type liveFleet struct {
 	fleet
 	account string
 	status  workload.Status
 }
 
-// withStatus must not be called in a transaction, which a write of the engine's may be waiting for.
-func (a *API) withStatus(from caller, f fleet) liveFleet {
-	return liveFleet{f, from.account, a.config.Engine.Status(f.key(from.account))}
+func (h *handlers) withStatus(from caller, f fleet) liveFleet {
+	return liveFleet{f, from.account, h.config.Engine.Status(f.key(from.account))}
 }
 
-func (a *API) liveFleet(from caller, in fleetRef) (liveFleet, error) {
+func (h *handlers) liveFleet(from caller, in fleetRef) (liveFleet, error) {
 	f, err := reading(scope.fleet)(from, in.FleetID)
 	if err != nil {
 		return liveFleet{}, err
 	}
-	return a.withStatus(from, f), nil
+	return h.withStatus(from, f), nil
 }
 
 // hasBeenReady reports whether a group has been ready at some time.
@@ -101,8 +100,8 @@ func (f liveFleet) statusIn(location string) string {
 	return "ACTIVE"
 }
 
-func (a *API) describeFleet(from caller, in fleetRef) (fleetAnswer, error) {
-	f, err := a.liveFleet(from, in)
+func (h *handlers) describeFleet(from caller, in fleetRef) (fleetAnswer, error) {
+	f, err := h.liveFleet(from, in)
 	if err != nil {
 		return fleetAnswer{}, err
 	}
@@ -135,8 +134,8 @@ type fleetsAnswer struct {
 	NextToken       string      `json:",omitzero"`
 }
 
-func (a *API) listFleets(from caller, in listFleetsInput) (fleetsAnswer, error) {
-	listed, next, err := a.pageOfFleets(from, in.paging, func(f fleet) bool { return in.matches(from.region, f.versions()...) })
+func (h *handlers) listFleets(from caller, in listFleetsInput) (fleetsAnswer, error) {
+	listed, next, err := h.pageOfFleets(from, in.paging, func(f fleet) bool { return in.matches(from.region, f.versions()...) })
 	answer := fleetsAnswer{NextToken: next}
 	for _, f := range listed {
 		answer.ContainerFleets = append(answer.ContainerFleets, f.view(f.statusIn))
@@ -145,7 +144,7 @@ func (a *API) listFleets(from caller, in listFleetsInput) (fleetsAnswer, error) 
 }
 
 // pageOfFleets lists the oldest first.
-func (a *API) pageOfFleets(from caller, in paging, wanted func(fleet) bool) (live []liveFleet, next string, err error) {
+func (h *handlers) pageOfFleets(from caller, in paging, wanted func(fleet) bool) (live []liveFleet, next string, err error) {
 	stored, err := reading(func(s scope, _ nothing) ([]fleet, error) { return s.fleets() })(from, nothing{})
 	if err != nil {
 		return nil, "", err
@@ -153,7 +152,7 @@ func (a *API) pageOfFleets(from caller, in paging, wanted func(fleet) bool) (liv
 	stored = slices.DeleteFunc(stored, func(f fleet) bool { return !wanted(f) })
 	stored, next, err = page(stored, func(f fleet) string { return fmt.Sprintf("%016.3f %s", f.Created, f.ID) }, in.Limit, in.NextToken)
 	for _, f := range stored {
-		live = append(live, a.withStatus(from, f))
+		live = append(live, h.withStatus(from, f))
 	}
 	return live, next, err
 }

@@ -22,8 +22,8 @@ import (
 // Kind marks the workloads of this API.
 const Kind = "gamelift"
 
-// Config is what the API needs from the rest of the server. All fields are required.
-type Config struct {
+// config is what the API needs from the rest of the server. All fields are required.
+type config struct {
 	Store  *state.Store
 	Engine Engine
 	Edge   Edge
@@ -31,6 +31,8 @@ type Config struct {
 	// Events is told of what is doubtful in a request that was accepted.
 	Events func(workload.Event)
 	Log    *slog.Logger
+	// Go runs work in a goroutine, which the server ends and waits for.
+	Go func(work func(context.Context))
 }
 
 // Engine runs the stored workloads.
@@ -50,17 +52,16 @@ type Images interface {
 	Fetch(ctx context.Context, account string, image workload.Image) (digest string, err error)
 }
 
-// API answers the three services.
-type API struct {
-	config     Config
-	copier     *copier
+// handlers answer GameLift, Cloud Control and STS.
+type handlers struct {
+	config     config
 	operations map[target]operation
 }
 
-// Mount adds the routes to a server. Definitions stay COPYING unless Run is under way.
-func Mount(server *api.Server, config Config) *API {
-	a := &API{config: config, copier: newCopier(config)}
-	a.operations = map[target]operation{
+// mountRoutes adds the routes to a server.
+func mountRoutes(server *api.Server, c config) api.Hooks {
+	h := &handlers{config: c}
+	h.operations = map[target]operation{
 		{gameLift, "CreateContainerGroupDefinition"}:       serve(writing(createDefinition)),
 		{gameLift, "DescribeContainerGroupDefinition"}:     serve(reading(describeDefinition)),
 		{gameLift, "UpdateContainerGroupDefinition"}:       serve(writing(updateDefinition)),
@@ -72,16 +73,16 @@ func Mount(server *api.Server, config Config) *API {
 		{gameLift, "UntagResource"}:       serve(writing(untagResource)),
 		{gameLift, "ListTagsForResource"}: serve(reading(listTags)),
 
-		{gameLift, "CreateContainerFleet"}:               serve(a.createFleet),
-		{gameLift, "DescribeContainerFleet"}:             serve(a.describeFleet),
-		{gameLift, "ListContainerFleets"}:                serve(a.listFleets),
+		{gameLift, "CreateContainerFleet"}:               serve(h.createFleet),
+		{gameLift, "DescribeContainerFleet"}:             serve(h.describeFleet),
+		{gameLift, "ListContainerFleets"}:                serve(h.listFleets),
 		{gameLift, "DeleteContainerFleet"}:               serve(writing(deleteFleet)),
 		{gameLift, "UpdateFleetCapacity"}:                serve(writing(updateCapacity)),
-		{gameLift, "DescribeFleetCapacity"}:              serve(a.describeCapacity),
-		{gameLift, "DescribeFleetLocationCapacity"}:      serve(a.describeLocationCapacity),
-		{gameLift, "ListCompute"}:                        serve(a.listComputes),
-		{gameLift, "DescribeCompute"}:                    serve(a.describeCompute),
-		{gameLift, "DescribeContainerGroupPortMappings"}: serve(a.describePortMappings),
+		{gameLift, "DescribeFleetCapacity"}:              serve(h.describeCapacity),
+		{gameLift, "DescribeFleetLocationCapacity"}:      serve(h.describeLocationCapacity),
+		{gameLift, "ListCompute"}:                        serve(h.listComputes),
+		{gameLift, "DescribeCompute"}:                    serve(h.describeCompute),
+		{gameLift, "DescribeContainerGroupPortMappings"}: serve(h.describePortMappings),
 
 		{cloudControl, "CreateResource"}:           serve(createResource),
 		{cloudControl, "UpdateResource"}:           serve(updateResource),
@@ -93,17 +94,14 @@ func Mount(server *api.Server, config Config) *API {
 		{sts, "GetCallerIdentity"}: getCallerIdentity,
 	}
 	router := server.Mount(api.Dialect{Key: keyOf, WriteError: writeError, Path: pathOf, Readable: journalBody})
-	router.POST("/", a.dispatch)
-	router.POST("/service/:service/operation/:operation", a.dispatch)
-	return a
+	router.POST("/", h.dispatch)
+	router.POST("/service/:service/operation/:operation", h.dispatch)
+	return api.Hooks{Reconcile: (&copier{config: c}).reconcile}
 }
 
-// Run copies the images of new versions until ctx ends.
-func (a *API) Run(ctx context.Context) { a.copier.run(ctx) }
-
-func (a *API) dispatch(c echo.Context) error {
+func (h *handlers) dispatch(c echo.Context) error {
 	wanted := targetOf(c.Request())
-	answer, ok := a.operations[wanted]
+	answer, ok := h.operations[wanted]
 	if !ok {
 		return errNotEmulated(wanted)
 	}
@@ -111,9 +109,7 @@ func (a *API) dispatch(c echo.Context) error {
 	if !isRegion(region) {
 		return refuse(unsupportedRegion, "%.64q is not a region. Use one such as %s.", region, DefaultRegion)
 	}
-	// Any request may be the first since a snapshot brought a version that is COPYING.
-	defer a.copier.wake(api.Account(c))
-	return answer(c, caller{store: a.config.Store, account: api.Account(c), region: region})
+	return answer(c, caller{store: h.config.Store, account: api.Account(c), region: region})
 }
 
 type operation func(echo.Context, caller) error

@@ -80,8 +80,8 @@ type portMapping struct {
 	Protocol       string
 }
 
-func (a *API) describePortMappings(from caller, in portMappingsInput) (portMappingsAnswer, error) {
-	f, err := a.liveFleet(from, in.fleetRef)
+func (h *handlers) describePortMappings(from caller, in portMappingsInput) (portMappingsAnswer, error) {
+	f, err := h.liveFleet(from, in.fleetRef)
 	if err != nil {
 		return portMappingsAnswer{}, err
 	}
@@ -103,7 +103,7 @@ func (a *API) describePortMappings(from caller, in portMappingsInput) (portMappi
 		mappings := []portMapping{}
 		for _, p := range g.ports() {
 			if p.container == c.ContainerName {
-				mappings = append(mappings, portMapping{p.number, int(a.address(f, p).Port()), p.protocol})
+				mappings = append(mappings, portMapping{p.number, int(h.address(f, p).Port()), p.protocol})
 			}
 		}
 		answer.ContainerGroupPortMappings = append(answer.ContainerGroupPortMappings, containerPorts{c, mappings})

@@ -20,8 +20,6 @@ import (
 // DefaultRegion is that of a request which is not signed.
 const DefaultRegion = "us-east-1"
 
-const maxRegionName = 64
-
 // The services, by the names that their requests give them.
 const (
 	gameLift     = "GameLift"
@@ -37,10 +35,7 @@ const (
 var (
 	operationPath = regexp.MustCompile(`^/service/([\w.-]+)/operation/(\w+)$`)
 	credential    = regexp.MustCompile(`Credential=(.*?)/\d{8}/([^/]*)/([^/]*)/aws4_request`)
-	regionPattern = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
 )
-
-func isRegion(name string) bool { return len(name) <= maxRegionName && regionPattern.MatchString(name) }
 
 // signature is what a request's SigV4 signature says of it. It is not verified.
 type signature struct{ key, region, service string }

@@ -12,8 +12,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// SnapshotRules load this package's tables.
-func SnapshotRules() []snapshot.Rule {
+// snapshotRules load this package's tables.
+func snapshotRules() []snapshot.Rule {
 	return []snapshot.Rule{
 		snapshot.Source(definitions, inRegion(scope.restoreDefinition)),
 		snapshot.Source(versions, inRegion(scope.restoreVersion)),
