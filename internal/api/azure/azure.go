@@ -2,6 +2,9 @@
 // and its login as their clients need. It checks a request, stores the resource
 // together with the workload and routes that it stands for, and answers reads
 // from the resource and the engine's status.
+//
+// A read writes nothing. What the engine decides later, such as that a revision
+// is ready, is stored by reconcile, which also ends the operations that clients poll.
 package azure
 
 import (
@@ -32,25 +35,18 @@ type Engine interface {
 	RestartRevision(key workload.Key, revision string) error
 }
 
-// Config is what the routes need from the rest of the server.
-type Config struct {
+type service struct {
 	Store  *state.Store
 	Engine Engine
 	// Events is told of what an accepted request asks for and will not get.
 	Events func(workload.Event)
-	// AccessKey is the server's, if it has one. Tokens are signed with it.
-	AccessKey string
+	login  login
 }
 
-type service struct {
-	Config
-	login login
-}
-
-// Mount adds the routes to a server.
-func Mount(server *api.Server, config Config) {
-	// The instance's ID keeps whoever sees a token from trying keys against it.
-	s := service{config, login{server.AccountFor, []byte(config.Store.Instance() + config.AccessKey)}}
+// mountVendor adds the routes to a server.
+func mountVendor(server *api.Server, p api.Platform) (api.Hooks, error) {
+	// Tokens are signed with the access key. The state file's ID keeps whoever sees one from trying keys against it.
+	s := service{p.Store, p.Engine, p.Telemetry.Event, login{server.AccountFor, []byte(p.Store.Instance() + p.AccessKey)}}
 
 	oauth := server.Mount(api.Dialect{Key: clientSecret, WriteError: writeOAuthError})
 	oauth.Keyless().GET("/metadata/endpoints", getEndpoints)
@@ -67,6 +63,7 @@ func Mount(server *api.Server, config Config) {
 		// A 501 would be truer, but clients retry that for minutes.
 		return refuse(http.StatusBadRequest, "NotEmulated", "bunnysim does not emulate %s %s.", c.Request().Method, c.Request().URL.Path)
 	})
+	return api.Hooks{Reconcile: s.reconcile}, nil
 }
 
 type route struct {

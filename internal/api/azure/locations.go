@@ -20,8 +20,8 @@ var locations = sync.OnceValue(func() map[string]coordinates {
 	}
 })
 
-// Locate gives the place of a location such as westeurope, in degrees.
-func Locate(region string) (lat, lon float64, ok bool) {
+// locate gives the place of a location such as westeurope, in degrees.
+func locate(region string) (lat, lon float64, ok bool) {
 	p, ok := locations()[region]
 	return p.lat, p.lon, ok
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// SnapshotRules load this package's tables.
-func SnapshotRules() []snapshot.Rule {
+// snapshotRules load this package's tables.
+func snapshotRules() []snapshot.Rule {
 	return []snapshot.Rule{
 		snapshot.Source(groups, func(_ *state.Tx, id string, g group) error { return checkID(id, g.resource, groupType) }),
 		snapshot.Source(workspaces, func(_ *state.Tx, id string, w workspace) error { return checkID(id, w.resource, workspaceType) }),
@@ -101,8 +101,8 @@ func restoreApp(tx *state.Tx, id string, a app) error {
 	return a.save(tx, e)
 }
 
-// Recipients says which registries each of an account's secrets is sent to, by its ID.
-func Recipients(tx *state.Tx) (map[string]string, error) {
+// recipients says which registries each of an account's secrets is sent to, by its ID.
+func recipients(tx *state.Tx) (map[string]string, error) {
 	all, err := apps.All(tx)
 	hosts := map[string]string{}
 	for _, a := range all {
@@ -113,8 +113,8 @@ func Recipients(tx *state.Tx) (map[string]string, error) {
 	return hosts, err
 }
 
-// Rename returns the random part of an ingress's host, and an account's own stand-in for it.
-func Rename(account, host string) (from, to string) {
+// rename returns the random part of an ingress's host, and an account's own stand-in for it.
+func rename(account, host string) (from, to string) {
 	rest, ok := strings.CutSuffix(host, domainSuffix)
 	labels := strings.Split(rest, ".")
 	slices.Reverse(labels)

@@ -12,15 +12,13 @@ import (
 // Vendor returns Azure.
 func Vendor() api.Vendor {
 	return api.Vendor{
-		Name: "azure",
-		Mount: func(server *api.Server, p api.Platform) (api.Hooks, error) {
-			Mount(server, Config{Store: p.Store, Engine: p.Engine, Events: p.Telemetry.Event, AccessKey: p.AccessKey})
-			return api.Hooks{}, nil
-		},
-		Locate:      Locate,
+		Name:        "azure",
+		Mount:       mountVendor,
+		Locate:      locate,
 		Variables:   variables,
 		SecretWords: []string{"connectionstring", "certificatevalue"},
-		Snapshot:    snapshot.Schema{Rules: SnapshotRules(), Recipients: Recipients, Rename: Rename},
+		Snapshot:    snapshot.Schema{Rules: snapshotRules(), Recipients: recipients, Rename: rename},
+		Migrations:  migrations(),
 	}
 }
 

@@ -4,7 +4,11 @@
 // and the one call to STS that they start with.
 //
 // A fleet is one workload, with a revision of one pod for each container group
-// that runs. Member names of the types here are those of the wire.
+// that runs. A read writes nothing: only requests that change something do, and
+// the copier, which Reconcile starts for each new version of a definition.
+//
+// As in AWS's models, a "member" is a field of a request or an answer. The
+// fields of the types here have the names of the wire.
 package gamelift
 
 import (

@@ -16,7 +16,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 )
 
-// checker is an api.Report with this package's rules as its methods.
+// checker is the shared report of problems, with this package's rules as its methods.
 type checker struct{ api.Report }
 
 // err returns the InvalidRequestException that lists the problems, or nil if there are none.

@@ -14,13 +14,13 @@ func Vendor() api.Vendor {
 	return api.Vendor{
 		Name: "aws",
 		Mount: func(server *api.Server, p api.Platform) (api.Hooks, error) {
-			p.Go(Mount(server, Config{
-				Store: p.Store, Engine: p.Engine, Edge: p.Edge, Images: imageFetcher{p.Runtime, p.Pull}, Events: p.Telemetry.Event, Log: p.Log,
-			}).Run)
-			return api.Hooks{}, nil
+			return mountRoutes(server, config{
+				Store: p.Store, Engine: p.Engine, Edge: p.Edge, Images: imageFetcher{p.Runtime, p.Pull}, Events: p.Telemetry.Event, Log: p.Log, Go: p.Go,
+			}), nil
 		},
+		Locate:    locate,
 		Variables: variables,
-		Snapshot:  snapshot.Schema{Rules: SnapshotRules()},
+		Snapshot:  snapshot.Schema{Rules: snapshotRules()},
 	}
 }
 
