@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"strings"
 	"time"
 
@@ -77,5 +76,3 @@ func completeApp(c *session.Connection, cmd *cobra.Command, args []string, prefi
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
-
-func inColour(w io.Writer) bool { return display.InColour(w) }

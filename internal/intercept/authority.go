@@ -42,7 +42,7 @@ type Authority struct {
 func NewAuthority(dir string, hosts ...string) *Authority {
 	a := &Authority{
 		dir:       dir,
-		domains:   append(bunnyDomains(), "localhost", "test", "example", "internal"),
+		domains:   []string{"bunny.run", "b-cdn.net", "bunny.net", "bunnycdn.com", "bunnydb.net", "bunnyinfra.net", "mediadelivery.net", "localhost", "test", "example", "internal"},
 		addresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback},
 		leaves:    map[string]*tls.Certificate{},
 	}

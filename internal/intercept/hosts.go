@@ -1,4 +1,4 @@
-// Package intercept leads programs that name bunny.net's hosts to an emulator:
+// Package intercept leads programs that name a vendor's production hosts to an emulator:
 // a local certificate authority, and a proxy that answers for those names.
 package intercept
 
@@ -11,15 +11,17 @@ import (
 	"sync"
 )
 
-const apiHost = "api.bunny.net"
-
-// endpointDomains hold the names of CDN endpoints and pull zones.
-func endpointDomains() []string { return []string{"bunny.run", "b-cdn.net"} }
-
-// bunnyDomains are all that bunny.net is known to serve from.
-func bunnyDomains() []string {
-	return append(endpointDomains(), "bunny.net", "bunnycdn.com", "bunnydb.net", "bunnyinfra.net", "mediadelivery.net")
+// Domains are the production names that must not reach their real service. Each
+// of Served and Refused also stands for the names below it.
+type Domains struct {
+	// API hosts lead to the emulator's API, and Served names to the emulator under their own name.
+	API, Served []string
+	// Refused names are not emulated, unless they are among the others.
+	Refused []string
 }
+
+// All returns every name, the API's hosts last.
+func (d Domains) All() []string { return slices.Concat(d.Served, d.Refused, d.API) }
 
 // hostName drops the port, and what else differs between spellings of one host.
 func hostName(host string) string {

@@ -12,26 +12,28 @@ import (
 	"net/http/httputil"
 	"net/netip"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 )
 
-// SchemeHeader marks a request that the proxy took for one of bunny.net's
-// names and passed to the emulator. It holds the scheme that the client used.
+// SchemeHeader marks a request that the proxy took for a production
+// name and passed to the emulator. It holds the scheme that the client used.
 const SchemeHeader = "X-Bunnysim-Intercepted"
 
 // Config says where a Proxy leads.
 type Config struct {
-	// Emulator is the URL of the server that stands in for bunny.net.
+	// Emulator is the URL of the server that stands in for the vendors.
 	Emulator  *url.URL
 	Authority *Authority
+	Domains   Domains
 	// Getenv reads the user's own proxy variables, which apply to other hosts.
 	Getenv func(string) string
 	// Log gets a line for each request that the proxy itself refuses.
 	Log *slog.Logger
 }
 
-// Proxy is an HTTP proxy on loopback. It answers for bunny.net's names, and passes all others on.
+// Proxy is an HTTP proxy on loopback. It answers for production names, and passes all others on.
 type Proxy struct {
 	config   Config
 	listener net.Listener
@@ -39,7 +41,7 @@ type Proxy struct {
 	outside  outside
 	// local reaches the emulator, and remote everything else.
 	local, remote *http.Transport
-	// front takes clients' connections, and inner those tunnels that lead to bunny.net's names.
+	// front takes clients' connections, and inner those tunnels that lead to production names.
 	front, inner *http.Server
 	intercepted  *handoff
 
@@ -118,16 +120,16 @@ func (p *Proxy) enter() bool {
 func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	name := hostName(r.URL.Host)
 	_, notAddress := netip.ParseAddr(name)
-	isBunny := within(name, bunnyDomains()...)
+	isProduction := within(name, p.config.Domains.All()...)
 	switch {
 	case name == "":
 		p.refuse(w, r, http.StatusBadRequest, "This is the proxy of `bunnysim run`. The emulator is at %s.", p.config.Emulator)
 	case notAddress != nil && !isDNSName(name):
-		// A resolver may fold such a name into one of bunny.net's.
+		// A resolver may fold such a name into a production name.
 		p.refuse(w, r, http.StatusBadRequest, "%q is not a host name in ASCII.", name)
-	case isBunny && r.Method == http.MethodConnect:
+	case isProduction && r.Method == http.MethodConnect:
 		p.intercept(w, r)
-	case isBunny:
+	case isProduction:
 		p.emulate(w, r)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
@@ -136,16 +138,17 @@ func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// emulate answers a request for one of bunny.net's names.
+// emulate answers a request for a production name.
 func (p *Proxy) emulate(w http.ResponseWriter, r *http.Request) {
 	name, emulator := hostName(r.Host), p.config.Emulator
-	if name != apiHost && !within(name, endpointDomains()...) {
+	isAPI := slices.Contains(p.config.Domains.API, name)
+	if !isAPI && !within(name, p.config.Domains.Served...) {
 		p.refuse(w, r, http.StatusNotImplemented, "bunnysim does not emulate %s, and passes nothing on to the real service.", name)
 		return
 	}
 	p.forward(w, r, p.local, func(out *http.Request) {
 		out.URL.Scheme, out.URL.Host = emulator.Scheme, emulator.Host
-		if name == apiHost {
+		if isAPI {
 			out.Host = emulator.Host
 		}
 		out.Header.Set(SchemeHeader, "http")

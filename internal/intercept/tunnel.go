@@ -49,7 +49,7 @@ func closeWrite(conn net.Conn) error {
 	return conn.Close()
 }
 
-// intercept serves a tunnel to one of bunny.net's names. The port does not
+// intercept serves a tunnel to a production name. The port does not
 // tell the protocol: some clients tunnel plain HTTP too.
 func (p *Proxy) intercept(w http.ResponseWriter, _ *http.Request) {
 	client, err := accept(w)

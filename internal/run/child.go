@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/session"
 )
 
@@ -25,15 +26,15 @@ const (
 // runChild runs a command to its end, and returns its exit code unless that is
 // zero. The command stays in our process group, so that it can use the terminal
 // and the shell's job control covers both of us.
-func runChild(interrupt context.Context, args []string, variables []variable) error {
+func runChild(interrupt context.Context, args []string, variables []api.Variable) error {
 	child := exec.Command(args[0], args[1:]...)
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	child.Env = os.Environ()
 	for _, v := range variables {
-		if v.unset {
-			child.Env = slices.DeleteFunc(child.Env, func(entry string) bool { return strings.HasPrefix(entry, v.name+"=") })
+		if v.Unset {
+			child.Env = slices.DeleteFunc(child.Env, func(entry string) bool { return strings.HasPrefix(entry, v.Name+"=") })
 		} else {
-			child.Env = append(child.Env, v.name+"="+v.value) // The last of a name counts.
+			child.Env = append(child.Env, v.Name+"="+v.Value) // The last of a name counts.
 		}
 	}
 

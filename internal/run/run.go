@@ -16,6 +16,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/session"
 	"github.com/bunnysim/bunnysim/internal/telemetry"
+	"github.com/bunnysim/bunnysim/internal/vendors"
 )
 
 // Options are the flags of `bunnysim run`.
@@ -51,7 +52,8 @@ func Command(interrupt context.Context, options Options, args []string) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	authority, proxyCA, err := openAuthority(r.Server.CADir, scratch)
+	domains := vendors.Domains(vendors.All())
+	authority, proxyCA, err := openAuthority(r.Server.CADir, scratch, domains)
 	if err != nil {
 		return err
 	}
@@ -71,7 +73,7 @@ func Command(interrupt context.Context, options Options, args []string) error {
 	if err != nil {
 		return err
 	}
-	proxy, err := intercept.Start(intercept.Config{Emulator: emulator, Authority: authority, Getenv: os.Getenv, Log: r.log})
+	proxy, err := intercept.Start(intercept.Config{Emulator: emulator, Authority: authority, Domains: domains, Getenv: os.Getenv, Log: r.log})
 	if err != nil {
 		return err
 	}
@@ -85,7 +87,7 @@ func Command(interrupt context.Context, options Options, args []string) error {
 		return err
 	}
 	to.proxy = proxy.URL()
-	return runChild(interrupt, args, to.variables(os.Environ()))
+	return runChild(interrupt, args, to.variables(vendors.All(), os.Environ()))
 }
 
 // cleanUp leaves the exit code to the command.

@@ -11,8 +11,10 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/display"
 	"github.com/bunnysim/bunnysim/internal/session"
+	"github.com/bunnysim/bunnysim/internal/vendors"
 )
 
 // ShellOptions are the flags of `bunnysim env`.
@@ -39,7 +41,7 @@ func PrintVariables(ctx context.Context, out io.Writer, o ShellOptions, warn fun
 	if err != nil {
 		warn(err)
 	}
-	for _, v := range to.variables(os.Environ()) {
+	for _, v := range to.variables(vendors.All(), os.Environ()) {
 		fmt.Fprintln(out, assign(v))
 	}
 	if display.IsTerminal(out) {
@@ -64,28 +66,28 @@ func UsersShell() string {
 var powerShellQuote = regexp.MustCompile("['\u2018-\u201b]")
 
 // assignment returns how a shell exports a variable, whatever its value holds, or removes it.
-func assignment(shell string) (func(variable) string, error) {
+func assignment(shell string) (func(api.Variable) string, error) {
 	switch shell {
 	case "sh", "bash", "zsh":
-		return func(v variable) string {
-			if v.unset {
-				return "unset " + v.name
+		return func(v api.Variable) string {
+			if v.Unset {
+				return "unset " + v.Name
 			}
-			return fmt.Sprintf("export %s='%s'", v.name, strings.ReplaceAll(v.value, "'", `'\''`))
+			return fmt.Sprintf("export %s='%s'", v.Name, strings.ReplaceAll(v.Value, "'", `'\''`))
 		}, nil
 	case "fish":
-		return func(v variable) string {
-			if v.unset {
-				return "set -e " + v.name + ";"
+		return func(v api.Variable) string {
+			if v.Unset {
+				return "set -e " + v.Name + ";"
 			}
-			return fmt.Sprintf("set -gx %s '%s';", v.name, strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(v.value))
+			return fmt.Sprintf("set -gx %s '%s';", v.Name, strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(v.Value))
 		}, nil
 	case "powershell", "pwsh":
-		return func(v variable) string {
-			if v.unset {
-				return "$env:" + v.name + " = $null"
+		return func(v api.Variable) string {
+			if v.Unset {
+				return "$env:" + v.Name + " = $null"
 			}
-			return fmt.Sprintf("$env:%s = '%s'", v.name, powerShellQuote.ReplaceAllString(v.value, "$0$0"))
+			return fmt.Sprintf("$env:%s = '%s'", v.Name, powerShellQuote.ReplaceAllString(v.Value, "$0$0"))
 		}, nil
 	}
 	return nil, fmt.Errorf("--shell must be one of sh, fish, powershell, not %q", shell)

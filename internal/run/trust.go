@@ -14,14 +14,14 @@ import (
 
 // openAuthority prefers the CA in the user's data folder, which can be trusted
 // once and for all. Without such a folder, as in some CI jobs, it makes one in scratch.
-func openAuthority(dataDir, scratch string) (*intercept.Authority, []byte, error) {
+func openAuthority(dataDir, scratch string, domains intercept.Domains) (*intercept.Authority, []byte, error) {
 	if dataDir != "" {
-		authority := intercept.NewAuthority(dataDir)
+		authority := intercept.NewAuthority(dataDir, domains.All()...)
 		if certificate, err := authority.PEM(); err == nil {
 			return authority, certificate, nil
 		}
 	}
-	authority := intercept.NewAuthority(scratch)
+	authority := intercept.NewAuthority(scratch, domains.All()...)
 	certificate, err := authority.PEM()
 	return authority, certificate, err
 }
@@ -38,7 +38,7 @@ func (d *destination) trust(scratch string, ours ...[]byte) error {
 		return err
 	}
 	d.bundle = filepath.Join(scratch, "bundle.pem")
-	return errors.Join(err, os.WriteFile(d.bundle, join(roots, filesNamedBy(otherBundleNames()...)), 0o600))
+	return errors.Join(err, os.WriteFile(d.bundle, join(roots, filesNamedBy("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")), 0o600))
 }
 
 // trustInShell writes a bundle that outlasts the command. It is named by its
