@@ -30,7 +30,7 @@ bench: ## The figures of docs/reference/performance.md
 	go run ./test/bench
 
 soak: ## Kills, a full disk and dropped replies, until KILLS kills
-	go test ./test/recovery -run Soak -v -timeout=0 -kills=$(or $(KILLS),500) -seed=$(or $(SEED),1)
+	SOAK_KILLS=$(or $(KILLS),500) SOAK_SEED=$(or $(SEED),1) go test ./test/recovery -run Soak -v -count=1 -timeout=0
 
 $(LINT):
 	GOBIN=$(dir $(LINT)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

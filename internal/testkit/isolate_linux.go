@@ -2,6 +2,8 @@ package testkit
 
 import (
 	"bytes"
+	"flag"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -11,25 +13,31 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const isolatedVariable = "BUNNYSIM_TEST_ISOLATED"
-
 // Isolated runs a test that names real hosts where they lead nowhere: in a new
 // process, whose network namespace has nothing but loopback. The test function
 // runs again in that process, so what stands before this call is done twice.
 func Isolated(t *testing.T, test func()) {
-	if os.Getenv(isolatedVariable) != "" {
+	if inNamespace(t, syscall.CLONE_NEWNET, "a network namespace") {
 		bringUpLoopback(t)
 		test()
-		return
+	}
+}
+
+// inNamespace reports whether this process was started for the test, in a new namespace of
+// that kind. If not, it runs the test in one that is, and passes on the result.
+func inNamespace(t *testing.T, kind uintptr, name string) bool {
+	variable := fmt.Sprint("TESTKIT_NAMESPACE_", kind)
+	if os.Getenv(variable) != "" {
+		return true
 	}
 	Slow(t)
 	t.Parallel()
 	var output bytes.Buffer
-	again := exec.Command(os.Args[0], "-test.v", "-test.timeout=10m", "-test.run=^"+t.Name()+"$")
-	again.Env, again.Stdout, again.Stderr = append(os.Environ(), isolatedVariable+"=1"), &output, &output
-	again.SysProcAttr = Unshared(syscall.CLONE_NEWNET)
+	again := exec.Command(os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$", "-test.timeout="+flag.Lookup("test.timeout").Value.String())
+	again.Env, again.Stdout, again.Stderr = append(os.Environ(), variable+"=1"), &output, &output
+	again.SysProcAttr = Unshared(kind)
 	if err := again.Start(); err != nil {
-		Missing(t, "a network namespace, as it names real hosts: %v", err)
+		Missing(t, "%s: %v", name, err)
 	}
 	switch err := again.Wait(); {
 	case err != nil:
@@ -37,6 +45,8 @@ func Isolated(t *testing.T, test func()) {
 	case bytes.Contains(output.Bytes(), []byte("--- SKIP")):
 		t.Skip(&output)
 	}
+	t.Log(&output)
+	return false
 }
 
 // Unshared starts a process in new namespaces, as their root.

@@ -39,8 +39,13 @@ type instance struct {
 // container or network when the test ends.
 func newInstance(t *testing.T, env ...string) *instance {
 	t.Helper()
+	return newInstanceIn(t, t.TempDir(), env...)
+}
+
+func newInstanceIn(t *testing.T, dir string, env ...string) *instance {
+	t.Helper()
 	testimage.Require(t)
-	in := &instance{dir: t.TempDir(), env: env, t: t}
+	in := &instance{dir: dir, env: env, t: t}
 	store, err := state.Open(in.dir)
 	testkit.Must(t, err)
 	in.id = store.Instance()
