@@ -10,7 +10,7 @@ import (
 
 const (
 	maxMessageBytes = 4 << 10
-	// streakPause is the silence after which a repeat is news again.
+	// streakPause is the pause after which a repeat is printed as if it were the first.
 	streakPause = time.Minute
 )
 
@@ -41,14 +41,14 @@ func (e Event) repeatedBy(next workload.Event) bool {
 		cmp.Or(e.Topic, e.Message) == cmp.Or(next.Topic, next.Message)
 }
 
-// worthPrinting passes the first four of a streak, then the 8th, the 16th and so on.
-func (e Event) worthPrinting() bool { return e.streak <= 4 || e.streak&(e.streak-1) == 0 }
+// shouldPrint passes the first four of a streak, then the 8th, the 16th and so on.
+func (e Event) shouldPrint() bool { return e.streak <= 4 || e.streak&(e.streak-1) == 0 }
 
 // Event keeps and prints an event. It fills in a missing time and name.
-func (h *Hub) Event(e workload.Event) { h.publish(h.subject(e.Workload), Event{Event: e}) }
+func (h *Hub) Event(e workload.Event) { h.publish(h.find(e.Workload), Event{Event: e}) }
 
 // publish takes a nil subject for a workload that the hub does not know, whose event is only printed.
-func (h *Hub) publish(s *subject, e Event) {
+func (h *Hub) publish(s *tracked, e Event) {
 	if e.Time.IsZero() {
 		e.Time = time.Now()
 	}
@@ -70,7 +70,7 @@ func (h *Hub) publish(s *subject, e Event) {
 		}
 		return folded, i
 	})
-	if folded.worthPrinting() {
+	if folded.shouldPrint() {
 		h.printer.queue.push(folded)
 	}
 }

@@ -131,7 +131,7 @@ func (f *feed[T]) trim(r *ring[T], bytes int) {
 }
 
 // trimLargest makes room at the cost of the workloads that hold the most, so
-// that a noisy one cannot push out a quiet one's last words. It frees a tenth
+// that a noisy one cannot push out a quiet one's items. It frees a tenth
 // at once, because it visits every workload.
 func (f *feed[T]) trimLargest() {
 	for share := f.bounds.bytes; f.bytes > f.bounds.totalBytes/10*9; share = share * 7 / 8 {

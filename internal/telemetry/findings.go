@@ -38,13 +38,13 @@ func sameFinding(a, b workload.Finding) bool {
 // is also an event; a repeat only renews the text. The finding holds until it
 // is withdrawn, or one of the workload's pod templates changes.
 func (h *Hub) Report(key workload.Key, finding workload.Finding) {
-	h.editFindings(key, func(s *subject) { h.hold(s, observed, finding) })
+	h.editFindings(key, func(s *tracked) { h.hold(s, observed, finding) })
 }
 
 // Withdraw drops a container's reported findings of these codes, since they no
 // longer hold. The empty container stands for all.
 func (h *Hub) Withdraw(key workload.Key, container string, codes ...workload.FindingCode) {
-	h.editFindings(key, func(s *subject) {
+	h.editFindings(key, func(s *tracked) {
 		h.resolve(s, func(f heldFinding) bool {
 			return f.source == observed && cmp.Or(container, f.Container) == f.Container && slices.Contains(codes, f.Code)
 		})
@@ -54,7 +54,7 @@ func (h *Hub) Withdraw(key workload.Key, container string, codes ...workload.Fin
 // SetFindings replaces the findings from one source that can name all of its
 // own at once, such as a reading of the configuration. Only a difference is an event.
 func (h *Hub) SetFindings(key workload.Key, source string, all []workload.Finding) {
-	h.editFindings(key, func(s *subject) {
+	h.editFindings(key, func(s *tracked) {
 		h.resolve(s, func(old heldFinding) bool {
 			return old.source == source && !slices.ContainsFunc(all, func(f workload.Finding) bool { return sameFinding(f, old.Finding) })
 		})
@@ -67,7 +67,7 @@ func (h *Hub) SetFindings(key workload.Key, source string, all []workload.Findin
 // Findings returns those that hold for a workload: the errors first, and else the oldest.
 func (h *Hub) Findings(key workload.Key) []workload.Finding {
 	var all []workload.Finding
-	h.editFindings(key, func(s *subject) {
+	h.editFindings(key, func(s *tracked) {
 		for _, f := range s.findings.held {
 			all = append(all, f.Finding)
 		}
@@ -77,15 +77,15 @@ func (h *Hub) Findings(key workload.Key) []workload.Finding {
 }
 
 // editFindings calls edit with the workload's findings locked, if the workload is known.
-func (h *Hub) editFindings(key workload.Key, edit func(*subject)) {
-	if s := h.subject(key); s != nil {
+func (h *Hub) editFindings(key workload.Key, edit func(*tracked)) {
+	if s := h.find(key); s != nil {
 		s.findings.mu.Lock()
 		defer s.findings.mu.Unlock()
 		edit(s)
 	}
 }
 
-func (h *Hub) hold(s *subject, source string, finding workload.Finding) {
+func (h *Hub) hold(s *tracked, source string, finding workload.Finding) {
 	finding.Severity = finding.Code.Severity()
 	finding.Message, finding.Fix = shorten(finding.Message, maxFindingBytes), shorten(finding.Fix, maxFindingBytes)
 	ofCode := 0
@@ -105,7 +105,7 @@ func (h *Hub) hold(s *subject, source string, finding workload.Finding) {
 	h.announce(s, workload.ReasonFinding, finding, fmt.Sprintf("%s %s: %s Fix: %s", finding.Severity, finding.Code, finding.Message, finding.Fix))
 }
 
-func (h *Hub) resolve(s *subject, gone func(heldFinding) bool) {
+func (h *Hub) resolve(s *tracked, gone func(heldFinding) bool) {
 	s.findings.held = slices.DeleteFunc(s.findings.held, func(f heldFinding) bool {
 		if !gone(f) {
 			return false
@@ -115,7 +115,7 @@ func (h *Hub) resolve(s *subject, gone func(heldFinding) bool) {
 	})
 }
 
-func (h *Hub) announce(s *subject, reason workload.Reason, finding workload.Finding, message string) {
+func (h *Hub) announce(s *tracked, reason workload.Reason, finding workload.Finding, message string) {
 	h.publish(s, Event{Finding: &finding, Event: workload.Event{
 		Workload: s.key, Reason: reason, Warning: reason == workload.ReasonFinding, Container: finding.Container,
 		Message: message, Topic: string(finding.Code) + " " + finding.Subject,

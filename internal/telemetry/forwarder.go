@@ -21,17 +21,17 @@ const (
 	networkTimeout = 10 * time.Second
 	firstRetry     = 100 * time.Millisecond
 	slowestRetry   = 5 * time.Second
-	// lastCall is how long a forwarder that must end may go on sending.
-	lastCall = time.Second
+	// flushTimeout is how long a forwarder that must end may go on sending.
+	flushTimeout = time.Second
 )
 
 // forwarder sends one workload's lines to one sink. It connects when it has a line.
 type forwarder struct {
-	hub     *Hub
-	subject *subject
-	sink    workload.LogSink
-	queue   *queue[Line]
-	retired chan struct{}
+	hub      *Hub
+	workload *tracked
+	sink     workload.LogSink
+	queue    *queue[Line]
+	stopped  chan struct{}
 
 	// The rest belongs to run.
 	link    *link
@@ -39,14 +39,14 @@ type forwarder struct {
 	failing bool
 }
 
-func newForwarder(hub *Hub, s *subject, sink workload.LogSink) *forwarder {
-	return &forwarder{hub: hub, subject: s, sink: sink, queue: newQueue[Line](forwardItems, forwardBytes), retired: make(chan struct{})}
+func newForwarder(hub *Hub, s *tracked, sink workload.LogSink) *forwarder {
+	return &forwarder{hub: hub, workload: s, sink: sink, queue: newQueue[Line](forwardItems, forwardBytes), stopped: make(chan struct{})}
 }
 
-// retire makes run end, as when the sink was changed or removed.
-func (f *forwarder) retire() { close(f.retired) }
+// stop makes run end, as when the sink was changed or removed.
+func (f *forwarder) stop() { close(f.stopped) }
 
-// run forwards until ctx ends or the forwarder is retired, and then for lastCall at most.
+// run forwards until ctx ends or the forwarder is stopped, and then for flushTimeout at most.
 func (f *forwarder) run(ctx context.Context) {
 	sending, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
@@ -57,35 +57,35 @@ func (f *forwarder) run(ctx context.Context) {
 	}()
 	select {
 	case <-ctx.Done():
-	case <-f.retired:
+	case <-f.stopped:
 	}
 	close(ending)
-	defer time.AfterFunc(lastCall, abort).Stop()
+	defer time.AfterFunc(flushTimeout, abort).Stop()
 	<-done
 }
 
 func (f *forwarder) forward(ctx context.Context, ending <-chan struct{}) {
-	defer f.hangUp()
+	defer f.disconnect()
 	filled, retry, pause := f.queue.filled, (<-chan time.Time)(nil), firstRetry
 	for {
 		select {
 		case <-filled:
 		case <-retry:
 		case <-ending:
-			// There is no later try, and perhaps no workload left to tell.
+			// An error is dropped: no retry follows, and the workload may be deleted.
 			_ = f.flush(ctx)
 			return
 		}
 		if err := f.flush(ctx); err != nil {
-			f.hangUp()
+			f.disconnect()
 			f.failing = true
-			f.tell(true, "failed", "Cannot forward logs to %s, trying again: %v", f.sink.Address, err)
+			f.event(true, "failed", "Cannot forward logs to %s, trying again: %v", f.sink.Address, err)
 			filled, retry, pause = nil, time.After(pause), min(2*pause, slowestRetry)
 			continue
 		}
-		// That a datagram left says nothing about its arrival.
+		// A UDP write succeeds whether or not the sink is back.
 		if f.failing && f.sink.Network == "tcp" {
-			f.tell(false, "resumed", "Forwarding logs to %s again", f.sink.Address)
+			f.event(false, "resumed", "Forwarding logs to %s again", f.sink.Address)
 		}
 		f.failing = false
 		filled, retry, pause = f.queue.filled, nil, firstRetry
@@ -98,7 +98,7 @@ func (f *forwarder) flush(ctx context.Context) error {
 		if len(f.unsent) == 0 {
 			var dropped int
 			if f.unsent, dropped = f.queue.take(); dropped > 0 {
-				f.tell(true, "dropped", "Dropped %d log lines that %s did not take in time", dropped, f.sink.Address)
+				f.event(true, "dropped", "Dropped %d log lines that %s did not take in time", dropped, f.sink.Address)
 			}
 		}
 		if len(f.unsent) == 0 {
@@ -118,14 +118,14 @@ func (f *forwarder) flush(ctx context.Context) error {
 
 // envelope reads the name and the token afresh, since either can change while the sink stays.
 func (f *forwarder) envelope() (envelope, error) {
-	e := envelope{sink: f.sink, app: *f.subject.name.Load()}
+	e := envelope{sink: f.sink, app: *f.workload.name.Load()}
 	if f.sink.Token == "" {
 		return e, nil
 	}
 	if f.hub.config.Secret == nil {
 		return e, errors.New("read the token: there are no secrets")
 	}
-	secret, err := f.hub.config.Secret(f.subject.key.Account, f.sink.Token)
+	secret, err := f.hub.config.Secret(f.workload.key.Account, f.sink.Token)
 	if err != nil {
 		return e, fmt.Errorf("read the token: %w", err)
 	}
@@ -135,7 +135,7 @@ func (f *forwarder) envelope() (envelope, error) {
 
 func (f *forwarder) send(ctx context.Context, message []byte) error {
 	if f.link != nil && f.link.isBroken() {
-		f.hangUp()
+		f.disconnect()
 	}
 	if f.link == nil {
 		var err error
@@ -150,16 +150,16 @@ func (f *forwarder) send(ctx context.Context, message []byte) error {
 	return err
 }
 
-func (f *forwarder) hangUp() {
+func (f *forwarder) disconnect() {
 	if f.link != nil {
 		f.link.close()
 		f.link = nil
 	}
 }
 
-func (f *forwarder) tell(warning bool, topic, format string, args ...any) {
+func (f *forwarder) event(warning bool, topic, format string, args ...any) {
 	f.hub.Event(workload.Event{
-		Workload: f.subject.key, Name: *f.subject.name.Load(),
+		Workload: f.workload.key, Name: *f.workload.name.Load(),
 		Warning: warning, Reason: ReasonLogForwarding, Topic: topic, Message: fmt.Sprintf(format, args...),
 	})
 }

@@ -36,11 +36,11 @@ type Hub struct {
 	lines   *feed[Line]
 	printer *printer
 
-	mu       sync.RWMutex
-	subjects map[workload.Key]*subject
+	mu        sync.RWMutex
+	workloads map[workload.Key]*tracked
 	// Work that SetWorkloads leaves for Run, and the signal that there is some.
-	added     []*subject
-	deleted   []workload.Key
+	added     []*tracked
+	deleted   map[workload.Key]bool
 	unstarted []*forwarder
 	wake      chan struct{}
 
@@ -48,8 +48,8 @@ type Hub struct {
 	storing sync.Mutex
 }
 
-// subject is one workload, as the hub knows it.
-type subject struct {
+// tracked is what the hub keeps about one workload.
+type tracked struct {
 	key       workload.Key
 	name      atomic.Pointer[string]
 	forwarder atomic.Pointer[forwarder]
@@ -63,12 +63,13 @@ func New(config Config) *Hub {
 		config.Log = slog.New(slog.DiscardHandler)
 	}
 	return &Hub{
-		config:   config,
-		events:   newFeed[Event](eventBounds()),
-		lines:    newFeed[Line](lineBounds()),
-		printer:  newPrinter(config.Log, config.Simulated),
-		subjects: map[workload.Key]*subject{},
-		wake:     make(chan struct{}, 1),
+		config:    config,
+		events:    newFeed[Event](eventBounds()),
+		lines:     newFeed[Line](lineBounds()),
+		printer:   newPrinter(config.Log, config.Simulated),
+		workloads: map[workload.Key]*tracked{},
+		deleted:   map[workload.Key]bool{},
+		wake:      make(chan struct{}, 1),
 	}
 }
 
@@ -84,13 +85,13 @@ func (h *Hub) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-h.wake:
-			h.catchUp(ctx, &forwarding)
+			h.startPending(ctx, &forwarding)
 		case <-saves.C:
 			h.save()
 		case <-ctx.Done():
 		}
 	}
-	h.catchUp(ctx, &forwarding)
+	h.startPending(ctx, &forwarding)
 	h.save()
 	forwarding.Wait()
 	close(done)
@@ -99,8 +100,8 @@ func (h *Hub) Run(ctx context.Context) {
 	h.lines.close()
 }
 
-// catchUp does what SetWorkloads had no time for.
-func (h *Hub) catchUp(ctx context.Context, forwarding *sync.WaitGroup) {
+// startPending does the slow work that SetWorkloads queued: it starts forwarders, and deletes and loads histories.
+func (h *Hub) startPending(ctx context.Context, forwarding *sync.WaitGroup) {
 	h.mu.Lock()
 	added, unstarted := h.added, h.unstarted
 	h.added, h.unstarted = nil, nil
@@ -109,6 +110,9 @@ func (h *Hub) catchUp(ctx context.Context, forwarding *sync.WaitGroup) {
 	for _, f := range unstarted {
 		forwarding.Go(func() { f.run(ctx) })
 	}
+	h.storing.Lock()
+	h.deleteHistories()
+	h.storing.Unlock()
 	h.load(added...)
 }
 
@@ -122,7 +126,7 @@ func (h *Hub) SetWorkloads(specs map[workload.Key]*workload.Spec) {
 			h.remove(key)
 			continue
 		}
-		s := h.subjects[key]
+		s := h.workloads[key]
 		if s == nil {
 			s = h.add(key)
 		}
@@ -133,9 +137,9 @@ func (h *Hub) SetWorkloads(specs map[workload.Key]*workload.Spec) {
 	signal(h.wake)
 }
 
-func (h *Hub) add(key workload.Key) *subject {
-	s := &subject{key: key}
-	h.subjects[key] = s
+func (h *Hub) add(key workload.Key) *tracked {
+	s := &tracked{key: key}
+	h.workloads[key] = s
 	h.added = append(h.added, s)
 	h.events.add(key)
 	h.lines.add(key)
@@ -143,16 +147,16 @@ func (h *Hub) add(key workload.Key) *subject {
 }
 
 func (h *Hub) remove(key workload.Key) {
-	if s := h.subjects[key]; s != nil {
+	if s := h.workloads[key]; s != nil {
 		h.setSink(s, nil)
 	}
-	delete(h.subjects, key)
-	h.deleted = append(h.deleted, key)
+	delete(h.workloads, key)
+	h.deleted[key] = true
 	h.events.remove(key)
 	h.lines.remove(key)
 }
 
-func (h *Hub) setSink(s *subject, sink *workload.LogSink) {
+func (h *Hub) setSink(s *tracked, sink *workload.LogSink) {
 	old := s.forwarder.Load()
 	if old != nil && sink != nil && old.sink == *sink {
 		return
@@ -164,15 +168,15 @@ func (h *Hub) setSink(s *subject, sink *workload.LogSink) {
 	}
 	s.forwarder.Store(next)
 	if old != nil {
-		old.retire()
+		old.stop()
 	}
 }
 
-// subject returns nil for a workload that the hub does not know.
-func (h *Hub) subject(key workload.Key) *subject {
+// find returns nil for a workload that the hub does not know.
+func (h *Hub) find(key workload.Key) *tracked {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	return h.subjects[key]
+	return h.workloads[key]
 }
 
 // signal leaves a token in a channel of capacity one, unless one is there.

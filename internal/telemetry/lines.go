@@ -25,7 +25,7 @@ func (l Line) size() int        { return 160 + len(l.Text) }
 
 // Log keeps a line, and queues it for its workload's log sink.
 func (h *Hub) Log(line workload.LogLine) {
-	s := h.subject(line.Workload)
+	s := h.find(line.Workload)
 	if s == nil {
 		return
 	}

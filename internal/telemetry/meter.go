@@ -42,9 +42,9 @@ type meter struct {
 	early   []workload.Sample
 	unsaved bool
 
-	// fresh is the visits, by pod, that are not in history and flows yet. It
-	// spares the edge all but a few additions.
-	fresh       map[string]*Flow
+	// pending is the visits, by pod, that are not in history and flows yet. It
+	// keeps Traffic cheap, which the edge calls for every request.
+	pending     map[string]*Flow
 	flows       []Flow
 	sinceSample Visits
 	moments     []Moment
@@ -52,14 +52,14 @@ type meter struct {
 
 // Sample records a workload's use.
 func (h *Hub) Sample(sample workload.Sample) {
-	s := h.subject(sample.Workload)
+	s := h.find(sample.Workload)
 	if s == nil {
 		return
 	}
 	m, total := &s.meter, sum(sample)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.settle()
+	m.flushVisits()
 	if m.history == nil {
 		sample.Pods, sample.Volumes = slices.Clone(sample.Pods), slices.Clone(sample.Volumes)
 		m.early = append(last(m.early, momentsKept-1), sample)
@@ -79,7 +79,7 @@ func (h *Hub) Sample(sample workload.Sample) {
 
 // Traffic counts a request or a stretch of a flow.
 func (h *Hub) Traffic(t workload.Traffic) {
-	s := h.subject(t.Workload)
+	s := h.find(t.Workload)
 	if s == nil {
 		return
 	}
@@ -92,31 +92,31 @@ func (h *Hub) Traffic(t workload.Traffic) {
 	m := &s.meter
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	flow := m.fresh[t.Pod]
+	flow := m.pending[t.Pod]
 	if flow == nil {
-		if m.fresh == nil {
-			m.fresh = map[string]*Flow{}
+		if m.pending == nil {
+			m.pending = map[string]*Flow{}
 		}
 		flow = &Flow{Minute: time.Now().UTC().Truncate(time.Minute), Region: t.Region, Pod: t.Pod}
-		m.fresh[t.Pod] = flow
+		m.pending[t.Pod] = flow
 	}
 	flow.Add(visit)
 	m.sinceSample.Add(visit)
 }
 
-// settle moves the fresh visits to where they are read from.
-func (m *meter) settle() {
+// flushVisits moves the pending visits to where they are read from.
+func (m *meter) flushVisits() {
 	if m.history == nil {
 		return
 	}
-	for _, flow := range m.fresh {
+	for _, flow := range m.pending {
 		for _, t := range m.history.tallies(flow.Minute) {
 			t.Add(flow.Visits)
 		}
 		m.addFlow(*flow)
 		m.unsaved = true
 	}
-	m.fresh = nil
+	m.pending = nil
 	horizon := time.Now().Add(-FlowRetention)
 	for len(m.flows) > 0 && m.flows[0].Minute.Before(horizon) {
 		m.flows = m.flows[1:]
@@ -136,7 +136,7 @@ func (m *meter) addFlow(flow Flow) {
 
 // read calls fn with a workload's measurements, all settled, if the workload is known.
 func (h *Hub) read(key workload.Key, fn func(*meter)) {
-	s := h.subject(key)
+	s := h.find(key)
 	if s == nil {
 		return
 	}
@@ -145,7 +145,7 @@ func (h *Hub) read(key workload.Key, fn func(*meter)) {
 	}
 	s.meter.mu.Lock()
 	defer s.meter.mu.Unlock()
-	s.meter.settle()
+	s.meter.flushVisits()
 	fn(&s.meter)
 }
 

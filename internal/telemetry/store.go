@@ -7,8 +7,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// Store keeps history across restarts. The hub calls it from Run and from the
-// first read of a workload's measurements, never from a writer.
+// Store keeps history across restarts. Only Run writes to it. The first read
+// of a workload's measurements may load from it.
 type Store interface {
 	// Load returns the zero History, and no error, if none is stored.
 	Load(workload.Key) (History, error)
@@ -16,17 +16,16 @@ type Store interface {
 	Delete(workload.Key) error
 }
 
-// load reads the history of those subjects that lack it.
-func (h *Hub) load(subjects ...*subject) {
+// load reads the history of those workloads that lack it. It writes nothing.
+func (h *Hub) load(workloads ...*tracked) {
 	h.storing.Lock()
 	defer h.storing.Unlock()
-	h.forget()
-	for _, s := range subjects {
+	for _, s := range workloads {
 		if s.meter.loaded() {
 			continue
 		}
 		var history History
-		if h.config.Store != nil {
+		if h.config.Store != nil && !h.awaitsDeletion(s.key) {
 			var err error
 			if history, err = h.config.Store.Load(s.key); err != nil {
 				h.config.Log.Warn("Cannot read the statistics, so they start afresh", KeyApp, *s.name.Load(), "error", err)
@@ -37,17 +36,24 @@ func (h *Hub) load(subjects ...*subject) {
 	}
 }
 
-// forget deletes the history of deleted workloads. It comes before each load
-// and save, so that a new workload under an old key inherits and loses nothing.
-func (h *Hub) forget() {
+// awaitsDeletion reports whether the history under a key is still that of a deleted workload.
+func (h *Hub) awaitsDeletion(key workload.Key) bool {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.deleted[key]
+}
+
+// deleteHistories deletes the history of deleted workloads. It comes before each
+// save, so that a new workload under an old key loses nothing. The caller holds storing.
+func (h *Hub) deleteHistories() {
 	h.mu.Lock()
 	deleted := h.deleted
-	h.deleted = nil
+	h.deleted = map[workload.Key]bool{}
 	h.mu.Unlock()
 	if h.config.Store == nil {
 		return
 	}
-	for _, key := range deleted {
+	for key := range deleted {
 		if err := h.config.Store.Delete(key); err != nil {
 			h.config.Log.Warn("Cannot delete the statistics", KeyApp, key.ID, "error", err)
 		}
@@ -58,13 +64,13 @@ func (h *Hub) forget() {
 func (h *Hub) save() {
 	h.storing.Lock()
 	defer h.storing.Unlock()
-	h.forget()
+	h.deleteHistories()
 	h.mu.RLock()
-	subjects := slices.Collect(maps.Values(h.subjects))
+	workloads := slices.Collect(maps.Values(h.workloads))
 	h.mu.RUnlock()
 
 	changed := map[workload.Key]History{}
-	for _, s := range subjects {
+	for _, s := range workloads {
 		if history, ok := s.meter.takeUnsaved(); ok {
 			changed[s.key] = history
 		}
@@ -74,7 +80,7 @@ func (h *Hub) save() {
 	}
 	if err := h.config.Store.Save(changed); err != nil {
 		h.config.Log.Warn("Cannot save the statistics", "error", err)
-		for _, s := range subjects {
+		for _, s := range workloads {
 			if _, ok := changed[s.key]; ok {
 				s.meter.markUnsaved()
 			}
@@ -103,7 +109,7 @@ func (m *meter) start(history History) {
 func (m *meter) takeUnsaved() (History, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.settle()
+	m.flushVisits()
 	if !m.unsaved {
 		return History{}, false
 	}

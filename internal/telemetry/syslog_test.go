@@ -12,6 +12,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/telemetry"
 	"github.com/bunnysim/bunnysim/internal/telemetry/syslogtest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -148,6 +149,7 @@ func TestTheOldestWaitingLinesGoAndTheLossIsTold(t *testing.T) {
 }
 
 func TestASinkThatNeverReadsHoldsUpNeitherWritersNorTheStop(t *testing.T) {
+	testkit.Slow(t)
 	listener, err := net.Listen("tcp", anyPort)
 	if err != nil {
 		t.Fatal(err)

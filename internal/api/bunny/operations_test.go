@@ -12,6 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api/bunny/mc"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const drivenApp = `{
@@ -38,6 +39,7 @@ const drivenApp = `{
 const plainContainer = `{"name": "side", "imageRegistryId": "1155", "imageNamespace": "library", "imageName": "redis", "imageTag": "7"}`
 
 func TestEveryOperationAnswersAsTheDocumentSays(t *testing.T) {
+	testkit.Slow(t)
 	servertest.OnBoth(t, driveAll, servertest.TimeScale(10))
 }
 

@@ -55,7 +55,7 @@ func (r routes) setRegion(down bool) echo.HandlerFunc {
 		r.Engine.SetRegionDown(account, region, down)
 
 		// The next visitor must not reach a region that is down.
-		ctx, cancel := r.lasting(c)
+		ctx, cancel := r.untilShutdown(c)
 		defer cancel()
 		if r.Engine.Await(ctx, func() bool { return !r.servesWhileDown(account, region) }) != nil {
 			return errStopping()

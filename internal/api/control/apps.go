@@ -163,7 +163,7 @@ func (r routes) readApps(c echo.Context, id string, secrets bool) ([]App, error)
 			maskVariables(spec)
 		}
 		app := App{Spec: spec, Status: r.Engine.Status(spec.Key), Findings: r.Telemetry.Findings(spec.Key)}
-		app.sumUp()
+		app.summarize()
 		r.addRoutes(&app, all, c.Request())
 		apps = append(apps, app)
 	}
@@ -171,7 +171,7 @@ func (r routes) readApps(c echo.Context, id string, secrets bool) ([]App, error)
 	return apps, nil
 }
 
-func (a *App) sumUp() {
+func (a *App) summarize() {
 	a.Summary = Summary{ID: a.Spec.ID, Name: a.Spec.Name, Kind: a.Spec.Kind, Phase: a.Status.Phase, Message: a.Status.Message}
 	for _, region := range a.Status.Regions {
 		a.Ready, a.Desired = a.Ready+region.Ready, a.Desired+region.Desired

@@ -178,6 +178,7 @@ func TestResetLeavesNothingOfItsAccountAndAllOfAnother(t *testing.T) {
 }
 
 func TestResetSaysWhenPodsCannotGo(t *testing.T) {
+	testkit.Slow(t)
 	r := onSim(t)
 	r.deploy(r.web())
 	r.Simulator().SetAway(true)

@@ -22,9 +22,9 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// hangUpWait is how long a caller has to read an exec's last frames. To close
+// closeTimeout is how long a caller has to read an exec's last frames. To close
 // a connection with input unread would reset it, and lose them.
-const hangUpWait = 5 * time.Second
+const closeTimeout = 5 * time.Second
 
 // Exec is the body of POST /_sim/apps/{app}/exec.
 type Exec struct {
@@ -92,7 +92,7 @@ func (r routes) exec(c echo.Context) error {
 		var reading sync.WaitGroup
 		reading.Go(func() {
 			cancel(passInput(feed, resizes, from))
-			_, _ = io.Copy(io.Discard, from) // see hangUpWait
+			_, _ = io.Copy(io.Discard, from) // see closeTimeout
 		})
 		frames := &Frames{W: conn}
 		command := runtime.Command{Args: body.Command, Stdout: frames.Writer(Stdout), Stderr: frames.Writer(Stderr), TTY: body.TTY}
@@ -110,7 +110,7 @@ func (r routes) exec(c echo.Context) error {
 			_ = frames.Send(Exit, []byte(strconv.Itoa(code)))
 		}
 		_ = stdin.Close()
-		_ = conn.SetReadDeadline(time.Now().Add(hangUpWait))
+		_ = conn.SetReadDeadline(time.Now().Add(closeTimeout))
 		reading.Wait()
 	})
 }
@@ -193,7 +193,7 @@ func (r routes) podToAttach(c echo.Context, id string) (workload.PodStatus, erro
 	if id != "" {
 		return workload.PodStatus{}, errNoPod(c.Param("app"), id)
 	}
-	return workload.PodStatus{}, api.Errorf(http.StatusConflict, "%s has no running pod. %s", c.Param("app"), describe(status))
+	return workload.PodStatus{}, api.Errorf(http.StatusConflict, "%s has no running pod. %s", c.Param("app"), describeStatus(status))
 }
 
 func runToAttach(pod workload.PodStatus, container string) (string, error) {
@@ -220,7 +220,7 @@ func (r routes) upgrade(c echo.Context, pod string, use func(ctx context.Context
 	defer conn.Close()
 	// The request's own context would end when the caller closes its half.
 	c.SetRequest(c.Request().WithContext(context.WithoutCancel(c.Request().Context())))
-	ctx, cancel := r.lasting(c)
+	ctx, cancel := r.untilShutdown(c)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	head := "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: " + Protocol + "\r\n" + podHeader + ": " + pod + "\r\n\r\n"

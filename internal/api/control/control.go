@@ -131,8 +131,8 @@ type List[T any] struct {
 
 func listOf[T any](items []T) List[T] { return List[T]{append([]T{}, items...)} }
 
-// lasting returns the context of a request that may take long: it also ends with the server.
-func (r routes) lasting(c echo.Context) (context.Context, context.CancelFunc) {
+// untilShutdown returns the context of a request that may take long: it also ends with the server.
+func (r routes) untilShutdown(c echo.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(c.Request().Context())
 	go func() {
 		select {

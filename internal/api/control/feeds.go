@@ -29,7 +29,7 @@ func windowOf(c echo.Context, in *input) window {
 		in.Set("after", id)
 	}
 	w := window{after: uint64(max(in.number("after", 0), 0)), last: in.number("last", math.MaxInt), follow: in.flag("follow")}
-	if w.follow && w.after > 0 { // who resumes must miss nothing
+	if w.follow && w.after > 0 { // a reader that resumes needs every item
 		w.last = math.MaxInt
 	}
 	return w
@@ -62,7 +62,7 @@ func serveFeed[T any](r routes, c echo.Context, w window, f feed[T]) error {
 	if !w.follow {
 		return c.JSON(http.StatusOK, listOf(items))
 	}
-	ctx, cancel := r.lasting(c)
+	ctx, cancel := r.untilShutdown(c)
 	defer cancel()
 	source := f.follow(w.after)
 	defer source.close()
@@ -202,7 +202,7 @@ func (r routes) requests(c echo.Context) error {
 					if after = reading.Seq; len(reading.Items) > 0 || reading.Gap {
 						return reading.Items, reading.Gap, nil
 					}
-					if !arrives(ctx, reading.Grown) {
+					if !receive(ctx, reading.Grown) {
 						return nil, false, ctx.Err()
 					}
 				}

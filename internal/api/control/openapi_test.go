@@ -79,6 +79,7 @@ func (r rig) exchangeFits(op *openapi3.Operation, method, path, body string) {
 }
 
 func TestRealRequestsAndAnswersFitOpenAPI(t *testing.T) {
+	testkit.Slow(t)
 	r := onSim(t)
 	doc := r.document()
 	for _, schema := range doc.Components.Schemas {

@@ -21,9 +21,9 @@ func (r routes) reset(c echo.Context) error {
 	if err := in.err(); err != nil {
 		return err
 	}
-	lasting, cancel := r.lasting(c)
+	requestCtx, cancel := r.untilShutdown(c)
 	defer cancel()
-	ctx, cancel := context.WithTimeout(lasting, timeout)
+	ctx, cancel := context.WithTimeout(requestCtx, timeout)
 	defer cancel()
 
 	r.faults.Clear(account)
@@ -42,7 +42,7 @@ func (r routes) reset(c echo.Context) error {
 	r.journal.Clear(account)
 
 	switch err := r.Engine.Await(ctx, gone); {
-	case lasting.Err() != nil:
+	case requestCtx.Err() != nil:
 		return errStopping()
 	case err != nil:
 		return api.Errorf(http.StatusRequestTimeout,
@@ -54,7 +54,7 @@ func (r routes) reset(c echo.Context) error {
 // Empty deletes an account's configuration. The function that it returns
 // reports whether the pods and volumes have gone too.
 func (c Config) Empty(account string) (gone func() bool, err error) {
-	// A real process may ignore SIGTERM, and there is nothing left to wait out its grace period for.
+	// Pods are killed, since a process that ignores SIGTERM would hold up the reset for its whole grace period.
 	if !c.Simulated {
 		for _, key := range c.Engine.Workloads(account) {
 			for _, pod := range c.Engine.Status(key).Pods {
@@ -68,7 +68,7 @@ func (c Config) Empty(account string) (gone func() bool, err error) {
 	old := c.Engine.Workloads(account)
 	return func() bool {
 		left := c.Engine.Workloads(account)
-		// What another caller has stored since is not ours to wait for.
+		// Workloads that were stored after the reset do not count.
 		_ = c.Store.View(account, func(tx *state.Tx) error {
 			stored := state.Workloads.IDs(tx, "")
 			left = slices.DeleteFunc(left, func(key workload.Key) bool { return slices.Contains(stored, key.ID) || !slices.Contains(old, key) })

@@ -193,6 +193,7 @@ func damage(node any, path string, try func(what string)) {
 }
 
 func TestNoDamageToASnapshotBreaksTheServer(t *testing.T) {
+	testkit.Slow(t)
 	r := onSim(t)
 	var doc any
 	r.ok(json.Unmarshal([]byte(fixture(t)), &doc))

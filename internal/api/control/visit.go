@@ -71,7 +71,7 @@ func (r routes) visit(c echo.Context) error {
 		return api.Errorf(http.StatusConflict, "%s has no HTTP endpoint to visit.", app.Name)
 	}
 
-	ctx, cancel := r.lasting(c)
+	ctx, cancel := r.untilShutdown(c)
 	defer cancel()
 	answers := make([]Visited, visit.Count)
 	for n := range answers {

@@ -16,8 +16,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// watchGap is the least time between two messages of a watch. Changes within it come as one.
-const watchGap = 100 * time.Millisecond
+// watchInterval is the least time between two messages of a watch. Changes within it come as one.
+const watchInterval = 100 * time.Millisecond
 
 // Gone is what can be waited for besides a phase: the app is deleted, and so are its pods and volumes.
 const Gone workload.Phase = "gone"
@@ -30,7 +30,7 @@ func (r routes) watch(c echo.Context) error {
 	if err := cmp.Or(in.err(), err); err != nil {
 		return err
 	}
-	ctx, cancel := r.lasting(c)
+	ctx, cancel := r.untilShutdown(c)
 	defer cancel()
 	out := openStream(ctx, c)
 	defer out.close()
@@ -49,7 +49,7 @@ func (r routes) watch(c echo.Context) error {
 			return nil
 		}
 		out.flush()
-		if !arrives(ctx, time.After(watchGap)) || !arrives(ctx, changed) {
+		if !receive(ctx, time.After(watchInterval)) || !receive(ctx, changed) {
 			return nil
 		}
 	}
@@ -63,7 +63,7 @@ func (r routes) findIfNamed(c echo.Context, idOrName string) (workload.Key, erro
 	return r.find(c, idOrName)
 }
 
-func arrives[T any](ctx context.Context, signal <-chan T) bool {
+func receive[T any](ctx context.Context, signal <-chan T) bool {
 	select {
 	case <-signal:
 		return true
@@ -82,9 +82,9 @@ func (r routes) wait(c echo.Context) error {
 	if err := in.err(); err != nil {
 		return err
 	}
-	lasting, cancel := r.lasting(c)
+	requestCtx, cancel := r.untilShutdown(c)
 	defer cancel()
-	ctx, cancel := context.WithTimeout(lasting, timeout)
+	ctx, cancel := context.WithTimeout(requestCtx, timeout)
 	defer cancel()
 
 	key, err := r.find(c, c.Param("app"))
@@ -97,15 +97,15 @@ func (r routes) wait(c echo.Context) error {
 	var status workload.Status
 	err = r.Engine.Await(ctx, func() bool {
 		status = r.Engine.Status(key)
-		// A failing app stays so until someone acts: to wait on would only hide the cause.
+		// A failing app does not recover by itself, so the caller gets the cause at once.
 		return status.Phase == want || want == workload.Active && status.Phase == workload.Failing ||
 			!slices.Contains(r.Engine.Workloads(key.Account), key)
 	})
 	switch {
-	case lasting.Err() != nil:
+	case requestCtx.Err() != nil:
 		return errStopping()
 	case err != nil:
-		return api.Errorf(http.StatusRequestTimeout, "%s did not become %s within %v. %s", c.Param("app"), want, timeout, describe(status))
+		return api.Errorf(http.StatusRequestTimeout, "%s did not become %s within %v. %s", c.Param("app"), want, timeout, describeStatus(status))
 	case want == Gone:
 		return c.NoContent(http.StatusNoContent)
 	}
@@ -114,16 +114,16 @@ func (r routes) wait(c echo.Context) error {
 		return err
 	}
 	if status.Phase != want {
-		return api.Errorf(http.StatusConflict, "%s did not become %s. %s", c.Param("app"), want, describe(status))
+		return api.Errorf(http.StatusConflict, "%s did not become %s. %s", c.Param("app"), want, describeStatus(status))
 	}
 	app.Status = status // which may have moved on since
 	urls, ports := app.URLs, app.Ports
-	app.sumUp()
+	app.summarize()
 	app.URLs, app.Ports = urls, ports
 	return c.JSON(http.StatusOK, app)
 }
 
-func describe(status workload.Status) string {
+func describeStatus(status workload.Status) string {
 	if status.Message == "" {
 		return "It is " + string(status.Phase) + "."
 	}

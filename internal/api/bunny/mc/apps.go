@@ -21,7 +21,6 @@ func (a *API) listApps(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	// The engine is asked after the transaction, which a write of its own may be waiting for.
 	page := bunny.List[AppListItem]{Items: []AppListItem{}, Meta: stored.Meta, Cursor: stored.Cursor}
 	for _, item := range stored.Items {
 		page.Items = append(page.Items, a.view(c, item).listItem())
@@ -72,7 +71,7 @@ func (a *API) updateApp(c echo.Context, keep func(stored AppRequest) AppRequest)
 }
 
 func (a *API) deleteApp(c echo.Context) error {
-	return done(c, a.Store.Update(api.Account(c), func(tx *state.Tx) error {
+	return answerEmpty(c, a.Store.Update(api.Account(c), func(tx *state.Tx) error {
 		stored, err := findApp(tx, c.Param("app"))
 		if err != nil {
 			return err
@@ -86,10 +85,10 @@ func (a *API) deploy(c echo.Context) error {
 	if err == nil {
 		a.Engine.Retry(appKey(c))
 	}
-	return done(c, err)
+	return answerEmpty(c, err)
 }
 
-func (a *API) undeploy(c echo.Context) error { return done(c, a.setUndeployed(c, true)) }
+func (a *API) undeploy(c echo.Context) error { return answerEmpty(c, a.setUndeployed(c, true)) }
 
 // setUndeployed checks nothing else, so that an app that has outgrown a new plan can be stopped.
 func (a *API) setUndeployed(c echo.Context, undeployed bool) error {
@@ -108,25 +107,25 @@ func (a *API) restart(c echo.Context) error {
 	if _, err := a.readApp(c); err != nil {
 		return err
 	}
-	return done(c, engineRefusal(a.Engine.Restart(appKey(c))))
+	return answerEmpty(c, engineError(a.Engine.Restart(appKey(c))))
 }
 
 func (a *API) recreatePod(c echo.Context) error {
 	if _, err := a.readApp(c); err != nil {
 		return err
 	}
-	return done(c, engineRefusal(a.Engine.RecreatePod(appKey(c), c.Param("pod"))))
+	return answerEmpty(c, engineError(a.Engine.RecreatePod(appKey(c), c.Param("pod"))))
 }
 
-// done answers an operation that has nothing to tell: with 200, never 204.
-func done(c echo.Context, err error) error {
+// answerEmpty answers an operation that has no result: with 200, never 204.
+func answerEmpty(c echo.Context, err error) error {
 	if err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusOK)
 }
 
-func engineRefusal(err error) error {
+func engineError(err error) error {
 	switch {
 	case errors.Is(err, workload.ErrNoWorkload):
 		return notFound("Application")

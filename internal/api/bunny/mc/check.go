@@ -66,7 +66,7 @@ func (d *draft) checkRegions() {
 		d.problem(required, `must name a region, such as ["DE"]`)
 	}
 	d.checkRegionList(required, settings.Required)
-	// A list that was left out is the required one, and its problems are told once.
+	// A list that was left out is the required one, and its problems are reported once.
 	if !slices.Equal(settings.Allowed, settings.Required) {
 		d.checkRegionList(allowed, settings.Allowed)
 		isAllowed := map[string]bool{}
@@ -85,7 +85,7 @@ func (d *draft) checkRegions() {
 }
 
 func (d *draft) checkRegionList(at api.Path, ids []string) {
-	seen := claims{}
+	seen := firstSeen{}
 	for i, id := range ids {
 		if _, ok := findRegion(id); !ok {
 			d.problem(at.Index(i), "must be a region that GET /mc/regions lists, such as DE, not %.50q", id)
@@ -99,7 +99,7 @@ func (d *draft) checkVolumes() {
 	for _, v := range d.before.Config.Volumes {
 		sizes[d.before.VolumeIDs[v.Name]] = v.SizeGB
 	}
-	names := claims{}
+	names := firstSeen{}
 	for i, v := range d.Config.Volumes {
 		at := volumesPath.Index(i)
 		d.checkText(at.Key("name"), v.Name, maxNameLength)
@@ -120,11 +120,11 @@ func (d *draft) checkRange(at api.Path, value, limit int) {
 	d.report.Range(d.field(at), value, 1, limit)
 }
 
-// claims holds where each value was first seen.
-type claims map[string]api.Path
+// firstSeen holds where each value was first seen.
+type firstSeen map[string]api.Path
 
-// checkUnique blames the later of two equal values, unless the request is about the earlier.
-func (d *draft) checkUnique(seen claims, at api.Path, value string) {
+// checkUnique reports the later of two equal values, unless the request is about the earlier.
+func (d *draft) checkUnique(seen firstSeen, at api.Path, value string) {
 	other, taken := seen[value]
 	if !taken {
 		seen[value] = at

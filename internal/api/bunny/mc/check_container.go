@@ -33,7 +33,7 @@ func (d *draft) checkContainers() error {
 	for _, v := range d.Config.Volumes {
 		volumes[v.Name] = true
 	}
-	ids, names, endpointNames := claims{}, claims{}, claims{}
+	ids, names, endpointNames := firstSeen{}, firstSeen{}, firstSeen{}
 	for i, c := range d.Config.Containers {
 		at := containersPath.Index(i)
 		if c.ID != "" {
@@ -105,7 +105,7 @@ func (d *draft) checkVariable(name, value api.Path, v EnvironmentVariable) {
 }
 
 func (d *draft) checkMounts(list api.Path, mounts []VolumeMount, volumes map[string]bool) {
-	paths := claims{}
+	paths := firstSeen{}
 	for i, mount := range mounts {
 		at := list.Index(i)
 		if !volumes[mount.Name] {
@@ -119,7 +119,7 @@ func (d *draft) checkMounts(list api.Path, mounts []VolumeMount, volumes map[str
 	}
 }
 
-func (d *draft) checkEndpoint(at api.Path, e EndpointRequest, names claims) {
+func (d *draft) checkEndpoint(at api.Path, e EndpointRequest, names firstSeen) {
 	d.checkText(at.Key("displayName"), e.DisplayName, maxNameLength)
 	d.checkUnique(names, at.Key("displayName"), e.DisplayName)
 	switch kinds := count(e.CDN != nil, e.Anycast != nil, e.InternalIP != nil); {
@@ -151,7 +151,7 @@ func (d *draft) checkPorts(list api.Path, ports []PortMapping) {
 	if len(ports) == 0 {
 		d.problem(list, `must have a port, such as [{"containerPort": 80}]`)
 	}
-	exposed := claims{}
+	exposed := firstSeen{}
 	for i, port := range ports {
 		at := list.Index(i)
 		d.checkRange(at.Key("containerPort"), port.ContainerPort, maxPort)

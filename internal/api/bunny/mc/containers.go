@@ -49,14 +49,14 @@ func (a *API) patchContainer(c echo.Context) error {
 		if container.ID = stored.ID; sent.ID != "" && sent.ID != stored.ID {
 			d.problem(at.Key("id"), "must be the ID in the path, %s", stored.ID)
 		}
-		container.settlePatch(stored, sent)
+		container.finishPatch(stored, sent)
 		return nil
 	})
 }
 
-// settlePatch applies the exceptions to merging by field: a probe is replaced
+// finishPatch applies the exceptions to merging by field: a probe is replaced
 // whole, and what is stored must not beat what was just sent.
-func (c *ContainerRequest) settlePatch(stored, sent ContainerRequest) {
+func (c *ContainerRequest) finishPatch(stored, sent ContainerRequest) {
 	c.Probes = Probes{
 		Startup:   cmp.Or(sent.Probes.Startup, stored.Probes.Startup),
 		Readiness: cmp.Or(sent.Probes.Readiness, stored.Probes.Readiness),
@@ -102,7 +102,7 @@ func (a *API) deleteContainer(c echo.Context) error {
 		d.Config.Containers = slices.Delete(d.Config.Containers, i, i+1)
 		return nil
 	})
-	return done(c, err)
+	return answerEmpty(c, err)
 }
 
 // updateContainer changes the container in the request's path, and answers with it.

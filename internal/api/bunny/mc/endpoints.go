@@ -56,7 +56,7 @@ func (a *API) replaceEndpoint(c echo.Context) error {
 		d.Endpoints[endpoint.DisplayName] = ids
 		return err
 	})
-	return done(c, err)
+	return answerEmpty(c, err)
 }
 
 func (a *API) deleteEndpoint(c echo.Context) error {
@@ -69,7 +69,7 @@ func (a *API) deleteEndpoint(c echo.Context) error {
 		container.Endpoints = slices.Delete(container.Endpoints, j, j+1)
 		return nil
 	})
-	return done(c, err)
+	return answerEmpty(c, err)
 }
 
 // endpointIndex returns where the endpoint of this ID is, or its 404.

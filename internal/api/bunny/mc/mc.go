@@ -40,7 +40,7 @@ type API struct {
 	Plan   Plan
 	// Telemetry has the numbers of overviews and statistics.
 	Telemetry Telemetry
-	// Events is told of what is doubtful in a request that was accepted.
+	// Events gets the warnings about a request that was accepted.
 	Events func(workload.Event)
 }
 

@@ -19,7 +19,7 @@ func (a *API) replaceAutoscaling(c echo.Context) error {
 		d.Config.AutoScaling = &AutoScaling{}
 		return d.decode(autoScalingPath, d.Config.AutoScaling)
 	})
-	return done(c, err)
+	return answerEmpty(c, err)
 }
 
 func (a *API) getRegionSettings(c echo.Context) error {
@@ -35,5 +35,5 @@ func (a *API) replaceRegionSettings(c echo.Context) error {
 		d.Config.RegionSettings = RegionSettingsRequest{}
 		return d.decode(regionsPath, &d.Config.RegionSettings)
 	})
-	return done(c, err)
+	return answerEmpty(c, err)
 }

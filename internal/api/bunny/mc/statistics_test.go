@@ -12,6 +12,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 type chartSet struct {
@@ -77,6 +78,7 @@ func TestStatisticsRefuseABadOrEndlessRange(t *testing.T) {
 }
 
 func TestStatisticsAndCostSurviveARestart(t *testing.T) {
+	testkit.Slow(t)
 	s := servertest.Sim(t, servertest.TimeScale(50))
 	setScript(t, s, sim.Script{CPUs: 4, MemoryBytes: gibibyte})
 	app := s.Create(simulatedApp(servertest.CDN, twoRegions))

@@ -124,7 +124,7 @@ func (a *API) deleteVolumeInstances(c echo.Context) error {
 		return err
 	}
 	if err := a.Engine.DeleteVolumeInstances(appKey(c), ids); err != nil {
-		return engineRefusal(err)
+		return engineError(err)
 	}
 	return c.JSON(http.StatusOK, DeletedInstances{IDs: ids})
 }
@@ -139,7 +139,7 @@ func (a *API) deleteVolumeInstance(c echo.Context) error {
 		return notFound("Volume instance")
 	}
 	if err := a.Engine.DeleteVolumeInstances(appKey(c), []string{id}); err != nil {
-		return engineRefusal(err)
+		return engineError(err)
 	}
 	return c.JSON(http.StatusOK, Saved{ID: id})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// warnings returns what is doubtful in a draft that passed its checks. Only
+// warnings returns the warnings about a draft that passed its checks. Only
 // their messages and containers are set.
 func (d *draft) warnings() []workload.Event {
 	events := unknownKeys(d.report)
@@ -20,11 +20,11 @@ func (d *draft) warnings() []workload.Event {
 	}
 	for _, c := range d.Config.Containers {
 		was := old[c.Name]
-		// What was told of before is not told again with every later request.
-		told := d.before.doubts(was)
-		for _, doubt := range slices.Concat(staleDigest(was, c), ignoredImage(was, c), d.doubts(c)) {
-			if !slices.Contains(told, doubt) {
-				events = append(events, workload.Event{Container: c.Name, Message: doubt})
+		// A warning that the stored app had too is not repeated.
+		told := d.before.containerWarnings(was)
+		for _, warning := range slices.Concat(staleDigest(was, c), ignoredImage(was, c), d.containerWarnings(c)) {
+			if !slices.Contains(told, warning) {
+				events = append(events, workload.Event{Container: c.Name, Message: warning})
 			}
 		}
 	}
@@ -33,12 +33,12 @@ func (d *draft) warnings() []workload.Event {
 
 // unknownKeys returns the warning about a request's unknown keys, if it has any.
 func unknownKeys(report *api.Report) []workload.Event {
-	doubt := bunny.UnknownKeys(report, "id", "status", "displayEndpoint", "containerInstances", "networkSettings", "provisioningType",
+	warning := bunny.UnknownKeys(report, "id", "status", "displayEndpoint", "containerInstances", "networkSettings", "provisioningType",
 		"type", "publicHost", "internalIpAddresses", "publicIpAddresses", "containerId", "containerName")
-	if doubt == "" {
+	if warning == "" {
 		return nil
 	}
-	return []workload.Event{{Message: doubt}}
+	return []workload.Event{{Message: warning}}
 }
 
 func staleDigest(was, c ContainerRequest) []string {
@@ -62,36 +62,36 @@ func ignoredImage(was, c ContainerRequest) []string {
 	return []string{fmt.Sprintf("The image %.300s is ignored, and the container runs %s. Set imageNamespace, imageName and imageTag.", c.Image, c.image())}
 }
 
-// doubts lists what a container asks for and will not get.
-func (a *app) doubts(c ContainerRequest) []string {
-	var doubts []string
+// containerWarnings lists what a container asks for and will not get.
+func (a *app) containerWarnings(c ContainerRequest) []string {
+	var warnings []string
 	repository := c.ImageNamespace + "/" + c.ImageName
 	if repository != strings.ToLower(repository) {
-		doubts = append(doubts, fmt.Sprintf("The image %s has capital letters, which no registry takes. Write it in lower case.", repository))
+		warnings = append(warnings, fmt.Sprintf("The image %s has capital letters, which no registry takes. Write it in lower case.", repository))
 	}
 	if host, _, _ := strings.Cut(repository, "/"); host == "docker.io" || host == "ghcr.io" {
-		doubts = append(doubts, fmt.Sprintf("The image %s starts with a registry's host. Leave that out: imageRegistryId stands for it.", repository))
+		warnings = append(warnings, fmt.Sprintf("The image %s starts with a registry's host. Leave that out: imageRegistryId stands for it.", repository))
 	}
 	uses := map[string]int{}
 	for _, v := range c.Variables {
 		if uses[v.Name]++; uses[v.Name] == 2 {
-			doubts = append(doubts, fmt.Sprintf("The variable %.100s is set more than once. The last value wins.", v.Name))
+			warnings = append(warnings, fmt.Sprintf("The variable %.100s is set more than once. The last value wins.", v.Name))
 		}
 	}
 	for _, v := range injected(a.ID) {
 		if uses[v.Name] > 0 {
-			doubts = append(doubts, fmt.Sprintf("The variable %s is set by the platform, whose value wins.", v.Name))
+			warnings = append(warnings, fmt.Sprintf("The variable %s is set by the platform, whose value wins.", v.Name))
 		}
 	}
 	for _, e := range c.Endpoints {
 		if e.Anycast != nil && slices.ContainsFunc(e.Anycast.PortMappings, func(p PortMapping) bool { return slices.Contains(p.Protocols, SCTP) }) {
-			doubts = append(doubts, fmt.Sprintf("The endpoint %q asks for SCTP, which bunnysim stores but does not forward.", e.DisplayName))
+			warnings = append(warnings, fmt.Sprintf("The endpoint %q asks for SCTP, which bunnysim stores but does not forward.", e.DisplayName))
 		}
 		if e.CDN != nil && e.CDN.PullZoneID != 0 && e.CDN.PullZoneID != a.Endpoints[e.DisplayName].ZoneID {
-			doubts = append(doubts, fmt.Sprintf(
+			warnings = append(warnings, fmt.Sprintf(
 				"The endpoint %q has a pull zone of its own, and pullZoneId %d is ignored. To use that zone, make the endpoint its origin.",
 				e.DisplayName, e.CDN.PullZoneID))
 		}
 	}
-	return doubts
+	return warnings
 }
