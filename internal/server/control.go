@@ -25,6 +25,7 @@ func (s *Server) controlConfig() control.Config {
 		Stopping:     s.stopping,
 		Snapshots:    s.newLoader(),
 		Scripts:      scripts,
+		ResetVendors: s.resetVendors,
 		VendorRoutes: s.API.Control.Routes(),
 	}
 }

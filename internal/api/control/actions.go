@@ -79,7 +79,7 @@ func (r routes) region(in *input, name string) string {
 			return spelt
 		}
 	}
-	in.check(false, "region", "must be the ID of a known region, not %q", name)
+	in.problems.Add("region", "must be the ID of a known region, not %q", name)
 	return name
 }
 

@@ -68,10 +68,10 @@ func (r routes) exec(c echo.Context) error {
 		return err
 	}
 	in := inputOf(c)
-	in.check(len(body.Command) > 0, "command", "is required")
+	in.problems.Check(len(body.Command) > 0, "command", "is required")
 	if body.Window != (Window{}) {
-		in.check(body.Window.valid(), "window", windowRule)
-		in.check(body.TTY, "window", "needs tty to be true")
+		in.problems.Check(body.Window.valid(), "window", windowRule)
+		in.problems.Check(body.TTY, "window", "needs tty to be true")
 	}
 	pod, err := r.podToAttach(c, body.Pod)
 	if err := cmp.Or(in.err(), err); err != nil {
@@ -149,7 +149,7 @@ func (r routes) portForward(c echo.Context) error {
 		return err
 	}
 	in := inputOf(c)
-	in.check(body.Port >= 1 && body.Port <= 65535, "port", "must be from 1 to 65535")
+	in.problems.Check(body.Port >= 1 && body.Port <= 65535, "port", "must be from 1 to 65535")
 	pod, err := r.podToAttach(c, body.Pod)
 	if err := cmp.Or(in.err(), err); err != nil {
 		return err

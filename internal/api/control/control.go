@@ -40,6 +40,8 @@ type Config struct {
 	Locate func(region string) (lat, lon float64, ok bool)
 	// VendorRoutes are served beside this package's own.
 	VendorRoutes []api.ControlRoute
+	// ResetVendors drops what the vendors keep of an account outside the state file.
+	ResetVendors func(account string) error
 	// Stopping is closed when the server begins to shut down. It ends streams and waits.
 	Stopping <-chan struct{}
 }

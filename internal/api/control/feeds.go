@@ -136,7 +136,7 @@ func (r routes) events(c echo.Context) error {
 func (r routes) logs(c echo.Context) error {
 	in := inputOf(c)
 	w, previous := windowOf(c, in), in.flag("previous")
-	in.check(!previous || !w.follow, "previous", "cannot go with follow: a run that has ended writes no more")
+	in.problems.Check(!previous || !w.follow, "previous", "cannot go with follow: a run that has ended writes no more")
 	p, err := r.placeOf(c, in)
 	if err != nil {
 		return err

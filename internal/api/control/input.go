@@ -3,7 +3,6 @@ package control
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -14,12 +13,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/problems"
 )
 
 // input reads a request's parameters, and gathers what is wrong with them.
 type input struct {
 	url.Values
-	problems []api.Problem
+	problems problems.List
 }
 
 func inputOf(c echo.Context) *input { return &input{Values: c.QueryParams()} }
@@ -36,9 +36,9 @@ func refuseUnknownParams(route api.ControlRoute) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		values, err := url.ParseQuery(c.QueryString())
 		var in input
-		in.check(err == nil, "query", "is not well formed: %v", err)
+		in.problems.Check(err == nil, "query", "is not well formed: %v", err)
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			in.check(slices.Contains(known, name), name, "is no parameter of this route, which takes %s", cmp.Or(strings.Join(known, ", "), "none"))
+			in.problems.Check(slices.Contains(known, name), name, "is no parameter of this route, which takes %s", cmp.Or(strings.Join(known, ", "), "none"))
 		}
 		if err := in.err(); err != nil {
 			return err
@@ -51,12 +51,6 @@ func inPath(route api.ControlRoute, param api.Param) bool {
 	return strings.Contains(route.Route, "{"+param.Name+"}")
 }
 
-func (in *input) check(ok bool, field, format string, args ...any) {
-	if !ok {
-		in.problems = append(in.problems, api.Problem{Field: field, Message: fmt.Sprintf(format, args...)})
-	}
-}
-
 func (in *input) err() error {
 	if len(in.problems) == 0 {
 		return nil
@@ -66,7 +60,7 @@ func (in *input) err() error {
 
 func (in *input) flag(name string) bool {
 	value, err := strconv.ParseBool(in.Get(name))
-	in.check(err == nil || !in.Has(name), name, "must be true or false")
+	in.problems.Check(err == nil || !in.Has(name), name, "must be true or false")
 	return value
 }
 
@@ -76,13 +70,13 @@ func (in *input) number(name string, absent int) int {
 		return absent
 	}
 	value, err := strconv.Atoi(in.Get(name))
-	in.check(err == nil && value >= 0, name, "must be a whole number, and not negative")
+	in.problems.Check(err == nil && value >= 0, name, "must be a whole number, and not negative")
 	return value
 }
 
 func (in *input) duration(field, text string, limit time.Duration) time.Duration {
 	value, err := time.ParseDuration(text)
-	in.check(err == nil && value > 0 && value <= limit, field, "must be a duration such as 90s or 10m, up to %gh", limit.Hours())
+	in.problems.Check(err == nil && value > 0 && value <= limit, field, "must be a duration such as 90s or 10m, up to %gh", limit.Hours())
 	return value
 }
 

@@ -160,6 +160,9 @@ func (known schemas) of(t reflect.Type) *schema {
 		return object
 	}
 	name := path.Base(t.PkgPath()) + "." + t.Name()
+	if t == of[api.Problem]() { // generated clients know it by this name
+		name = "api.Problem"
+	}
 	if known[name] == nil {
 		known[name] = object
 		known.addFields(object, t)

@@ -65,6 +65,9 @@ func (c Config) Empty(account string) (gone func() bool, err error) {
 	if err := c.Store.Update(account, snapshot.Clear); err != nil {
 		return nil, err
 	}
+	if err := c.ResetVendors(account); err != nil {
+		return nil, err
+	}
 	old := c.Engine.Workloads(account)
 	return func() bool {
 		left := c.Engine.Workloads(account)

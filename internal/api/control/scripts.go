@@ -1,12 +1,14 @@
 package control
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/problems"
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 )
 
@@ -35,7 +37,7 @@ func (r routes) putScripts(c echo.Context) error {
 		return err
 	}
 	in := inputOf(c)
-	in.check(body.Items != nil, "items", "is required")
+	in.problems.Check(body.Items != nil, "items", "is required")
 	if err := in.err(); err != nil {
 		return err
 	}
@@ -47,9 +49,15 @@ func (r routes) putScripts(c echo.Context) error {
 		body.Items[i].Workload = key.ID
 	}
 	if err := r.Scripts.SetScripts(api.Account(c), body.Items); err != nil {
+		if list, ok := errors.AsType[problems.List](err); ok {
+			for _, problem := range list {
+				in.problems.Add(strings.Replace(problem.Field, "scripts", "items", 1), "%s", problem.Message)
+			}
+			return in.err()
+		}
 		for problem := range strings.SplitSeq(err.Error(), "\n") {
 			field, message, _ := strings.Cut(problem, ": ")
-			in.check(false, strings.Replace(field, "scripts", "items", 1), "%s", message)
+			in.problems.Add(strings.Replace(field, "scripts", "items", 1), "%s", message)
 		}
 		return in.err()
 	}

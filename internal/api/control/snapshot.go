@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/problems"
 	"github.com/bunnysim/bunnysim/internal/snapshot"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
@@ -47,10 +48,13 @@ func (r routes) putSnapshot(c echo.Context) error {
 	if err == nil {
 		notes, err = r.Snapshots.Load(api.Account(c), sent)
 	}
+	if list, ok := errors.AsType[problems.List](err); ok {
+		return api.Invalid(list[0], list[1:]...)
+	}
 	if refusal, ok := errors.AsType[snapshot.Refusal](err); ok {
 		in := inputOf(c)
 		for _, problem := range refusal {
-			in.check(false, problem.Where, "%s", problem.What)
+			in.problems = append(in.problems, api.Problem{Field: problem.Where, Message: problem.What})
 		}
 		return in.err()
 	}

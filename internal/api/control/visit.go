@@ -56,9 +56,9 @@ func (r routes) visit(c echo.Context) error {
 	in := inputOf(c)
 	visit.Method, visit.Path, visit.Count = strings.ToUpper(cmp.Or(visit.Method, http.MethodGet)), cmp.Or(visit.Path, "/"), cmp.Or(visit.Count, 1)
 	_, err = url.Parse("http://app" + visit.Path)
-	in.check(err == nil && visit.Path[0] == '/', "path", "must be the path of a URL, starting with /")
-	in.check(strings.Trim(visit.Method, workload.Alphanumeric) == "", "method", "must be an HTTP method such as GET")
-	in.check(visit.Count > 0 && visit.Count <= maxVisits, "count", "must be from 1 to %d", maxVisits)
+	in.problems.Check(err == nil && visit.Path[0] == '/', "path", "must be the path of a URL, starting with /")
+	in.problems.Check(strings.Trim(visit.Method, workload.Alphanumeric) == "", "method", "must be an HTTP method such as GET")
+	in.problems.Check(visit.Count > 0 && visit.Count <= maxVisits, "count", "must be from 1 to %d", maxVisits)
 	if visit.Region != "" {
 		visit.Region = r.region(in, visit.Region)
 	}

@@ -76,7 +76,7 @@ func receive[T any](ctx context.Context, signal <-chan T) bool {
 func (r routes) wait(c echo.Context) error {
 	in := inputOf(c)
 	want := workload.Phase(cmp.Or(strings.ToLower(in.Get("status")), string(workload.Active)))
-	in.check(slices.Contains([]workload.Phase{workload.Active, workload.Progressing, workload.Inactive, workload.Failing, Gone}, want),
+	in.problems.Check(slices.Contains([]workload.Phase{workload.Active, workload.Progressing, workload.Inactive, workload.Failing, Gone}, want),
 		"status", "must be active, progressing, inactive, failing or gone")
 	timeout := in.duration("timeout", cmp.Or(in.Get("timeout"), "1m"), 24*time.Hour)
 	if err := in.err(); err != nil {

@@ -44,6 +44,17 @@ type API struct {
 	Events func(workload.Event)
 }
 
+// Mount adds the API to a server.
+func Mount(_ *api.Server, router api.Router, p api.Platform) (api.Hooks, error) {
+	plan, err := PlanNamed(p.Plan)
+	if err != nil {
+		return api.Hooks{}, err
+	}
+	a := &API{Store: p.Store, Engine: p.Engine, Edge: p.Edge, Plan: plan, Telemetry: p.Telemetry, Events: p.Telemetry.Event}
+	a.Register(router)
+	return api.Hooks{}, nil
+}
+
 // Register adds the routes.
 func (a *API) Register(r api.Router) {
 	r.GET("/apps", a.listApps)
