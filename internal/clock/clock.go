@@ -42,9 +42,14 @@ func (c *Clock) Real(d time.Duration) time.Duration {
 	return time.Duration(float64(d) / c.scale)
 }
 
+// Scaled returns how much of the platform's time passes in d of real time.
+func (c *Clock) Scaled(d time.Duration) time.Duration {
+	return time.Duration(float64(d) * c.scale)
+}
+
 // After returns what the clock will read after d of real time, if it is not advanced.
 func (c *Clock) After(d time.Duration) time.Time {
-	return c.Now().Add(time.Duration(float64(d) * c.scale))
+	return c.Now().Add(c.Scaled(d))
 }
 
 // Advance moves the clock ahead by d, and ends the waits that this makes due.

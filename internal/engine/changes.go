@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/bunnysim/bunnysim/internal/clock"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -66,7 +67,7 @@ type changeFeed struct {
 
 // subscriber collects the keys that one caller of Changes has yet to get.
 type subscriber struct {
-	wake bell
+	wake clock.Wakeup
 	keys map[workload.Key]struct{}
 }
 
@@ -90,7 +91,7 @@ func (f *changeFeed) send(keys ...workload.Key) {
 	for _, sub := range f.subscribers {
 		for _, key := range keys {
 			sub.keys[key] = struct{}{}
-			sub.wake.ring()
+			sub.wake.Notify()
 		}
 	}
 }
@@ -98,7 +99,7 @@ func (f *changeFeed) send(keys ...workload.Key) {
 func (f *changeFeed) subscribe() *subscriber {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	sub := &subscriber{wake: newBell(), keys: map[workload.Key]struct{}{}}
+	sub := &subscriber{wake: clock.NewWakeup(), keys: map[workload.Key]struct{}{}}
 	f.subscribers = append(f.subscribers, sub)
 	return sub
 }

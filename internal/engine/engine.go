@@ -1,10 +1,3 @@
-// Package engine makes the runtime match the stored specs, and says how far it got.
-//
-// Deciding and doing are kept apart. For each workload, the pure function plan
-// looks at the spec, the world and the time, and decides which pods and volumes
-// there should be. A worker applies its steps to the world, and gives each pod
-// a runner, which starts, probes, restarts and stops that pod's containers and
-// writes what it sees back into the world.
 package engine
 
 import (
@@ -17,6 +10,8 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/clock"
+	"github.com/bunnysim/bunnysim/internal/engine/plan"
+	"github.com/bunnysim/bunnysim/internal/engine/pod"
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -31,19 +26,19 @@ type Config struct {
 	Observer Observer
 	Log      *slog.Logger
 
-	Pull PullPolicy
+	Pull workload.PullPolicy
 	// FollowImages redeploys a workload when a tag that it uses moves to another local image.
 	FollowImages bool
 	// MaxPods caps the pods of all workloads together. Zero is no cap.
 	MaxPods int
 	// Spare keeps one empty pod ready for the next that is needed.
 	Spare bool
-	// Settle is the real time for which a container with no startup or
+	// MinUptime is the real time for which a container with no startup or
 	// readiness probe must stay up before a rollout or the status relies on it.
-	Settle time.Duration
-	// Leeway is the real time that a new pod still has once its rollout's deadline
+	MinUptime time.Duration
+	// DeadlineSlack is the real time that a new pod still has once its rollout's deadline
 	// has passed. A fast clock, or a jump of it, leaves none for starting and probing.
-	Leeway time.Duration
+	DeadlineSlack time.Duration
 	// SampleGap is the least real time between two rounds of measuring, however fast the clock runs.
 	SampleGap time.Duration
 	// ShutdownGrace caps the grace period of pods when bunnysim itself stops.
@@ -53,9 +48,7 @@ type Config struct {
 // Edge sends visitors to pods. The engine holds a lock while it calls SetBackends.
 type Edge interface {
 	SetBackends(key workload.Key, ready []workload.Backend)
-	// Drain returns when a pod that left the backends has no request in flight.
-	Drain(ctx context.Context, pod string)
-	Addresses(key workload.Key) []string
+	pod.Edge
 }
 
 // Observer is told what happens. It must neither block nor call the engine.
@@ -67,25 +60,35 @@ type Observer interface {
 
 // Engine runs the workloads of all accounts.
 type Engine struct {
-	cfg     Config
-	fleet   *fleet
-	changes changeFeed
-	resyncs bell
-	spare   spare
-	// retagged rings when a tag may have moved.
-	retagged bell
-	// halt ends ShutdownGrace after Run's context does. Stopping pods get that long.
-	halt context.Context
+	// These never change, or have locks of their own.
+	cfg       Config
+	scheduler *scheduler
+	changes   changeFeed
+	spare     spare
+	// resyncNow and tagsChanged wake resync and followImages.
+	resyncNow, tagsChanged clock.Wakeup
+	// accountVolumes is held while an account-wide volume is checked for holders and removed.
+	accountVolumes slowLock
+	// cleanupCtx ends ShutdownGrace after Run's context does. Run sets it before it starts any goroutine.
+	cleanupCtx context.Context
 
 	mu      sync.Mutex
 	workers map[workload.Key]*worker
-	// spawn starts a worker's loop. It is nil unless Run is under way.
-	spawn func(*worker)
+	// startWorker starts a worker's loop. It is nil unless Run is under way.
+	startWorker func(*worker)
 }
 
 // New returns an engine that knows what an earlier process left. It does nothing until Run.
 func New(cfg Config) (*Engine, error) {
-	e := &Engine{cfg: cfg, fleet: newFleet(cfg.MaxPods), resyncs: newBell(), retagged: newBell(), spare: spare{starts: newBell()}, workers: map[workload.Key]*worker{}}
+	e := &Engine{
+		cfg:            cfg,
+		scheduler:      newScheduler(cfg.MaxPods),
+		spare:          spare{containerStarted: clock.NewWakeup()},
+		resyncNow:      clock.NewWakeup(),
+		tagsChanged:    clock.NewWakeup(),
+		accountVolumes: make(slowLock, 1),
+		workers:        map[workload.Key]*worker{},
+	}
 	accounts, err := cfg.Store.Accounts()
 	if err != nil {
 		return nil, err
@@ -106,11 +109,11 @@ func (e *Engine) Apply(change state.Change) {
 	for key, spec := range change.Workloads {
 		w := e.workers[key]
 		if w == nil {
-			w = newWorker(e, key, newWorld())
+			w = newWorker(e, key, plan.NewWorld())
 			e.workers[key] = w
-			if e.spawn != nil {
+			if e.startWorker != nil {
 				// Its first look at the world must find the spec there.
-				defer e.spawn(w)
+				defer e.startWorker(w)
 			}
 		}
 		w.setSpec(spec)
@@ -119,9 +122,9 @@ func (e *Engine) Apply(change state.Change) {
 		e.changes.send()
 	}
 	for key := range change.Secrets {
-		e.fleet.each(func(r *runner) {
-			if r.key.Account == key.Account && r.pullsWith(key.ID) {
-				r.retry()
+		e.scheduler.each(func(r *runner) {
+			if r.worker.key.Account == key.Account && r.PullsWith(key.ID) {
+				r.RetryPull()
 			}
 		})
 	}
@@ -130,18 +133,18 @@ func (e *Engine) Apply(change state.Change) {
 // Run works until ctx ends. It then stops all pods and keeps their records, so
 // that the next run brings them back.
 func (e *Engine) Run(ctx context.Context) {
-	halt, haltNow := context.WithCancel(context.WithoutCancel(ctx))
-	defer haltNow()
-	e.halt = halt
+	cleanupCtx, endCleanup := context.WithCancel(context.WithoutCancel(ctx))
+	defer endCleanup()
+	e.cleanupCtx = cleanupCtx
 
 	var running sync.WaitGroup
 	e.mu.Lock()
-	e.spawn = func(w *worker) { running.Go(func() { w.run(ctx) }) }
+	e.startWorker = func(w *worker) { running.Go(func() { w.run(ctx) }) }
 	for _, w := range e.workers {
-		e.spawn(w)
+		e.startWorker(w)
 	}
 	e.mu.Unlock()
-	running.Go(func() { e.follow(ctx) })
+	running.Go(func() { e.watchRuntime(ctx) })
 	running.Go(func() { e.resync(ctx) })
 	running.Go(func() { e.sampleUsage(ctx) })
 	running.Go(func() { e.sampleVolumes(ctx) })
@@ -154,9 +157,9 @@ func (e *Engine) Run(ctx context.Context) {
 
 	<-ctx.Done()
 	e.mu.Lock()
-	e.spawn = nil
+	e.startWorker = nil
 	e.mu.Unlock()
-	defer time.AfterFunc(e.cfg.ShutdownGrace, haltNow).Stop()
+	defer time.AfterFunc(e.cfg.ShutdownGrace, endCleanup).Stop()
 	running.Wait()
 }
 
@@ -172,16 +175,8 @@ func (e *Engine) allWorkers() []*worker {
 	return slices.Collect(maps.Values(e.workers))
 }
 
-// removeVolume deletes an instance's data, unless another of the account's workloads has it too.
-func (e *Engine) removeVolume(ctx context.Context, account string, in *instance) error {
-	if in.Scope == workload.AccountWide && slices.ContainsFunc(e.allWorkers(), func(w *worker) bool {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		return w.key.Account == account && w.world.keeps(in.Volume)
-	}) {
-		return nil
-	}
-	return e.cfg.Runtime.RemoveVolume(ctx, in.ID)
+func (e *Engine) planInputs() plan.Inputs {
+	return plan.Inputs{Now: e.cfg.Clock.Now(), Wall: time.Now(), DeadlineSlack: e.cfg.Clock.Scaled(e.cfg.DeadlineSlack), NewPodID: e.spare.newPodID}
 }
 
 // retire forgets a worker, unless its workload has come back meanwhile.
@@ -196,13 +191,4 @@ func (e *Engine) retire(w *worker) bool {
 	delete(e.workers, w.key)
 	e.changes.send(w.key)
 	return true
-}
-
-// sleep waits for real time, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

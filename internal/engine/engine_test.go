@@ -77,7 +77,7 @@ func TestQuietMinutesCountThoughACleanStopEndsThem(t *testing.T) {
 func TestJumpPastTheDeadlineFailsOnlyARolloutThatIsBroken(t *testing.T) {
 	withRig(t, 0, func(_ *testing.T, r *rig) {
 		r.stop()
-		r.leeway = 5 * time.Second
+		r.deadlineSlack = 5 * time.Second
 		r.start()
 		r.script(failing("broken", workload.Readiness))
 		r.put(r.spec(1, plain("web")))
@@ -85,7 +85,7 @@ func TestJumpPastTheDeadlineFailsOnlyARolloutThatIsBroken(t *testing.T) {
 		jumpAfter := func(containers ...workload.Container) {
 			r.put(r.spec(1, containers...))
 			r.clock.Advance(time.Hour)
-			r.after(r.leeway)
+			r.after(r.deadlineSlack)
 		}
 		probed := workload.Probes{Readiness: probe("/ready", 10)}
 		jumpAfter(container("web", probed), plain("sidecar"))

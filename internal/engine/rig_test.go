@@ -24,16 +24,16 @@ import (
 // for the edge and the observer, and notes what they are told.
 type rig struct {
 	*engine.Engine
-	t       *testing.T
-	key     workload.Key
-	runtime *sim.Runtime
-	store   *state.Store
-	dir     string
-	maxPods int
-	spare   bool
-	leeway  time.Duration
-	clock   *clock.Clock
-	stop    func()
+	t             *testing.T
+	key           workload.Key
+	runtime       *sim.Runtime
+	store         *state.Store
+	dir           string
+	maxPods       int
+	spare         bool
+	deadlineSlack time.Duration
+	clock         *clock.Clock
+	stop          func()
 
 	mu       sync.Mutex
 	backends []workload.Backend
@@ -107,7 +107,7 @@ func (r *rig) start() {
 	r.clock = clock.New(1)
 	r.Engine, err = engine.New(engine.Config{
 		Store: r.store, Runtime: laggingRuntime{r.runtime, &r.lag, &r.deaf}, Clock: r.clock, Edge: r, Observer: r, Log: slog.New(slog.DiscardHandler),
-		Pull: engine.PullMissing, MaxPods: r.maxPods, Spare: r.spare, Settle: time.Second, Leeway: r.leeway, SampleGap: time.Second, ShutdownGrace: 10 * time.Second,
+		Pull: workload.PullMissing, MaxPods: r.maxPods, Spare: r.spare, MinUptime: time.Second, DeadlineSlack: r.deadlineSlack, SampleGap: time.Second, ShutdownGrace: 10 * time.Second,
 	})
 	r.must(err)
 	r.must(r.store.Watch(r.Apply))

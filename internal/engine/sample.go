@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/bunnysim/bunnysim/internal/clock"
+	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -15,13 +17,13 @@ const (
 	volumesEvery = 30 * time.Second
 	// volumeGaps is how many times SampleGap lie between two measurements of volumes, which cost more.
 	volumeGaps = 5
-	// meters is how many containers are measured at once. Each may take a second.
-	meters = 64
+	// parallelReadings is how many containers are measured at once. Each may take a second.
+	parallelReadings = 64
 )
 
 // every calls round once each period of the platform's time, leaving a real gap between.
 func (e *Engine) every(ctx context.Context, period, gap time.Duration, round func()) {
-	for next := e.cfg.Clock.Now().Add(period); sleep(ctx, gap) && e.cfg.Clock.SleepUntil(ctx, next) == nil; {
+	for next := e.cfg.Clock.Now().Add(period); clock.SleepReal(ctx, gap) && e.cfg.Clock.SleepUntil(ctx, next) == nil; {
 		next = e.cfg.Clock.Now().Add(period)
 		round()
 	}
@@ -33,7 +35,7 @@ func (e *Engine) sampleUsage(ctx context.Context) {
 	e.every(ctx, usageEvery, e.cfg.SampleGap, func() {
 		workers := e.allWorkers()
 		var reading errgroup.Group
-		reading.SetLimit(meters)
+		reading.SetLimit(parallelReadings)
 		for _, w := range workers {
 			for c, run := range w.runs() {
 				reading.Go(func() error {
@@ -52,14 +54,14 @@ func (e *Engine) sampleUsage(ctx context.Context) {
 	})
 }
 
-func (w *worker) runs() map[*container]string {
+func (w *worker) runs() map[*plan.Container]string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	runs := map[*container]string{}
+	runs := map[*plan.Container]string{}
 	for _, p := range w.world.Pods {
 		for _, c := range p.Containers {
 			if c.Running {
-				runs[c] = c.Run
+				runs[c] = c.RunID
 			}
 		}
 	}
@@ -67,42 +69,27 @@ func (w *worker) runs() map[*container]string {
 }
 
 // measure leaves the last reading standing if there is no new one.
-func (w *worker) measure(ctx context.Context, c *container, run string) {
+func (w *worker) measure(ctx context.Context, c *plan.Container, run string) {
 	stats, err := w.engine.cfg.Runtime.Stats(ctx, run)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if err == nil && c.Running && c.Run == run {
-		c.measure(stats)
+	if err == nil && c.Running && c.RunID == run {
+		c.Measure(stats.Time, stats.CPU, stats.MemoryBytes)
 	}
 }
 
 func (w *worker) sample(now time.Time, span time.Duration) {
-	w.mu.Lock()
-	sample := workload.Sample{Workload: w.key, Time: now, Span: span}
-	for _, p := range w.world.Pods {
-		if p.running() {
-			sample.Pods = append(sample.Pods, workload.PodUsage{Pod: p.ID, Region: p.Region, Usage: p.usage()})
+	sample, worthTelling := workload.Sample{Workload: w.key, Time: now, Span: span}, false
+	w.view(func() {
+		sample.Pods, sample.Volumes = w.world.Usage(w.spec)
+		worthTelling = len(sample.Pods)+len(w.world.Volumes) > 0 && !w.deleted
+		if w.world.SampleLoad(w.spec, w.engine.cfg.Clock.Now(), span) {
+			w.replan()
+			w.wakeup.Notify()
 		}
-	}
-	for _, volume := range w.spec.Volumes {
-		usage := workload.VolumeUsage{Name: volume.Name}
-		for _, in := range w.world.Volumes {
-			if in.Volume == volume.ID && !in.Doomed {
-				usage.UsedBytes += in.UsedBytes
-				usage.ProvisionedBytes += volume.Bytes
-			}
-		}
-		sample.Volumes = append(sample.Volumes, usage)
-	}
-	worthTelling := len(sample.Pods)+len(w.world.Volumes) > 0 && !w.deleted
-	scales := w.world.noteLoad(w.spec, w.engine.cfg.Clock.Now(), span)
-	w.mu.Unlock()
-
+	})
 	if worthTelling {
 		w.engine.cfg.Observer.Sample(sample)
-	}
-	if scales {
-		w.bell.ring()
 	}
 }
 
@@ -117,10 +104,10 @@ func (e *Engine) sampleVolumes(ctx context.Context) {
 		for _, w := range e.allWorkers() {
 			w.mu.Lock()
 			before := len(ids)
-			for _, in := range w.world.Volumes {
-				held[in.ID] = len(w.world.holders(in)) > 0
-				if was, known := wasHeld[in.ID]; !in.Doomed && (held[in.ID] || was || !known) {
-					ids = append(ids, in.ID)
+			for _, v := range w.world.Volumes {
+				held[v.ID] = v.Attached()
+				if was, known := wasHeld[v.ID]; !v.Deleting && (held[v.ID] || was || !known) {
+					ids = append(ids, v.ID)
 				}
 			}
 			w.mu.Unlock()
@@ -138,7 +125,13 @@ func (e *Engine) sampleVolumes(ctx context.Context) {
 			return
 		}
 		for _, w := range owners {
-			w.update(func() { w.world.noteUse(used) })
+			w.update(func() {
+				for _, v := range w.world.Volumes {
+					if bytes, ok := used[v.ID]; ok {
+						v.UsedBytes = bytes
+					}
+				}
+			})
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/engine"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 func (s *Server) newEngine() (*engine.Engine, error) {
@@ -14,18 +15,18 @@ func (s *Server) newEngine() (*engine.Engine, error) {
 		Edge:          s.Edge,
 		Observer:      s.Telemetry,
 		Log:           s.config.Log,
-		Pull:          engine.PullPolicy(s.config.Pull),
+		Pull:          workload.PullPolicy(s.config.Pull),
 		FollowImages:  s.config.FollowImages,
 		MaxPods:       s.config.maxPods(),
 		Spare:         !s.simulated(),
-		Settle:        time.Second,
-		Leeway:        10 * time.Second,
+		MinUptime:     time.Second,
+		DeadlineSlack: 10 * time.Second,
 		SampleGap:     time.Second,
 		ShutdownGrace: podGrace,
 	}
 	if s.simulated() {
 		// A simulated container that will crash does so at once, and costs nothing to measure.
-		config.Settle, config.Leeway, config.SampleGap = 0, 500*time.Millisecond, 100*time.Millisecond
+		config.MinUptime, config.DeadlineSlack, config.SampleGap = 0, 500*time.Millisecond, 100*time.Millisecond
 	}
 	return engine.New(config)
 }

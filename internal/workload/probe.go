@@ -2,6 +2,7 @@ package workload
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -88,4 +89,12 @@ type ProbeResult struct {
 	// of them that changes the probe's verdict.
 	Count     int `json:"count"`
 	Threshold int `json:"threshold"`
+}
+
+// Failure describes a result that did not pass.
+func (r ProbeResult) Failure() string {
+	if r.Count > r.Threshold {
+		return fmt.Sprintf("%s probe failed (%d in a row): %s", r.Role, r.Count, r.Cause)
+	}
+	return fmt.Sprintf("%s probe failed (%d of %d): %s", r.Role, r.Count, r.Threshold, r.Cause)
 }

@@ -1,4 +1,4 @@
-package engine
+package plan
 
 import (
 	"fmt"
@@ -73,9 +73,9 @@ func (d *demand) add(latest total, targets workload.ScaleTargets, starting bool)
 	d.note(next)
 }
 
-// arrive counts a visitor of a revision, or of all for the empty name. It
+// Arrive counts a visitor of a revision, or of all for the empty name. It
 // reports whether that wakes a region.
-func (w *world) arrive(spec workload.Spec, revision string, http bool, now time.Time) (wakes bool) {
+func (w *World) Arrive(spec workload.Spec, revision string, http bool, now time.Time) (wakes bool) {
 	if revision == workload.LatestRevision {
 		revision = w.latest(spec)
 	}
@@ -96,4 +96,14 @@ func (w *world) arrive(spec workload.Spec, revision string, http bool, now time.
 		}
 	}
 	return wakes
+}
+
+// Visit notes that a visitor came from a region, and reports whether that is
+// worth a plan. One visit a second says as much as all.
+func (w *World) Visit(region string, now time.Time) bool {
+	if now.Sub(w.visits[region]) < time.Second {
+		return false
+	}
+	w.visits[region] = now
+	return true
 }

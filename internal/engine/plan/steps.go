@@ -1,9 +1,8 @@
-package engine
+package plan
 
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -11,7 +10,7 @@ import (
 // step is one decision of a plan. Applying it changes only the world; the
 // worker then makes the runtime follow. It returns an event if it is worth one.
 type step interface {
-	apply(spec workload.Spec, w *world, now time.Time) workload.Event
+	apply(spec workload.Spec, w *World, in Inputs) workload.Event
 }
 
 type addPod struct {
@@ -19,46 +18,58 @@ type addPod struct {
 	version          versionID
 }
 
-func (s addPod) apply(spec workload.Spec, w *world, now time.Time) workload.Event {
-	id, built := w.spare.newPodID()
-	p := &pod{
+func (s addPod) apply(spec workload.Spec, w *World, in Inputs) workload.Event {
+	id, prebuilt := in.NewPodID()
+	p := &Pod{
 		ID:         id,
-		inherited:  built,
+		mayExist:   prebuilt,
+		version:    w.Versions[s.version],
 		Revision:   s.revision,
 		Region:     s.region,
 		Version:    s.version,
-		Created:    time.Now().UTC(),
+		Created:    in.Wall.UTC(),
 		Volumes:    map[string]string{},
-		lastSteady: now,
+		lastStable: in.Now,
 	}
 	template := w.Versions[s.version].Template
 	for _, c := range template.Containers {
-		p.Containers = append(p.Containers, &container{Name: c.Name, Role: c.Role})
+		p.Containers = append(p.Containers, &Container{Name: c.Name, Role: c.Role})
 	}
 	for _, volume := range mountedVolumes(template) {
-		p.Volumes[volume] = w.bind(spec, volume, s.region).ID
+		v := w.instanceFor(spec, volume, s.region)
+		p.Volumes[volume], v.holders = v.ID, append(v.holders, id)
 	}
 	w.Pods = append(w.Pods, p)
 	return workload.Event{} // its runner tells whether there is room for it
 }
 
 type stopPod struct {
-	pod *pod
-	how stop
+	pod *Pod
+	how Stop
 }
 
-func (s stopPod) apply(_ workload.Spec, w *world, _ time.Time) workload.Event {
-	s.pod.Stop = &s.how
-	// Who gets which data must not depend on how long each pod takes to stop.
-	held, others := partition(w.Volumes, s.pod.holds)
-	w.Volumes = slices.Concat(held, others)
-	return workload.Event{Reason: workload.ReasonStopping, Message: "stopping, as " + s.how.Why, Region: s.pod.Region, Pod: s.pod.ID}
+func (s stopPod) apply(_ workload.Spec, w *World, _ Inputs) workload.Event {
+	return w.stopPod(s.pod, s.how)
+}
+
+func (w *World) stopPod(p *Pod, how Stop) workload.Event {
+	p.Stop = &how
+	// Who gets which data must not depend on how long each pod takes to stop, so its instances move to the front now.
+	front := 0
+	for i, v := range w.Volumes {
+		if slices.Contains(v.holders, p.ID) {
+			copy(w.Volumes[front+1:i+1], w.Volumes[front:i])
+			w.Volumes[front] = v
+			front++
+		}
+	}
+	return workload.Event{Reason: workload.ReasonStopping, Message: "stopping, as " + how.Why, Region: p.Region, Pod: p.ID}
 }
 
 // killPod ends the grace period of a stopping pod.
-type killPod struct{ pod *pod }
+type killPod struct{ pod *Pod }
 
-func (s killPod) apply(workload.Spec, *world, time.Time) workload.Event {
+func (s killPod) apply(workload.Spec, *World, Inputs) workload.Event {
 	s.pod.Stop.Kill = true
 	return workload.Event{Reason: workload.ReasonStopping, Message: "killing it, as another pod needs its place", Region: s.pod.Region, Pod: s.pod.ID}
 }
@@ -71,8 +82,8 @@ type resize struct {
 	why    string
 }
 
-func (s resize) apply(_ workload.Spec, _ *world, now time.Time) workload.Event {
-	next, from := &region{Desired: s.to, load: load{since: now}, demand: newDemand(s.to, now)}, 0
+func (s resize) apply(_ workload.Spec, _ *World, in Inputs) workload.Event {
+	next, from := &region{Desired: s.to, load: load{since: in.Now}, demand: newDemand(s.to, in.Now)}, 0
 	if r := s.track.Regions[s.region]; r != nil {
 		from, next.demand = r.Desired, r.demand
 	}
@@ -86,13 +97,13 @@ type closeRegion struct {
 	why    string
 }
 
-func (s closeRegion) apply(workload.Spec, *world, time.Time) workload.Event {
+func (s closeRegion) apply(workload.Spec, *World, Inputs) workload.Event {
 	from := s.track.Regions[s.region].Desired
 	delete(s.track.Regions, s.region)
 	return scaled(s.region, from, 0, s.why)
 }
 
-// scaled makes no event of a change that has no reason but the user's own word.
+// scaled makes no event without a why: the user asked for that change.
 func scaled(region string, from, to int, why string) workload.Event {
 	if why == "" {
 		return workload.Event{}
@@ -102,15 +113,15 @@ func scaled(region string, from, to int, why string) workload.Event {
 
 type completeRollout struct{ track *track }
 
-func (s completeRollout) apply(workload.Spec, *world, time.Time) workload.Event {
+func (s completeRollout) apply(workload.Spec, *World, Inputs) workload.Event {
 	s.track.Good, s.track.Proven, s.track.TimedOut = s.track.Wanted, true, ""
 	return workload.Event{Reason: workload.ReasonRolledOut, Message: "all pods are ready on the current configuration", Topic: fmt.Sprint(s.track.Wanted)}
 }
 
-type markOverdue struct{ pod *pod }
+type markOverdue struct{ pod *Pod }
 
-func (s markOverdue) apply(_ workload.Spec, _ *world, now time.Time) workload.Event {
-	s.pod.overdueSince = now
+func (s markOverdue) apply(_ workload.Spec, _ *World, in Inputs) workload.Event {
+	s.pod.overdueSince = in.Now
 	return workload.Event{}
 }
 
@@ -119,14 +130,14 @@ type abortRollout struct {
 	why   string
 }
 
-func (s abortRollout) apply(_ workload.Spec, _ *world, now time.Time) workload.Event {
-	s.track.TimedOut, s.track.Restoring, s.track.restoringSince = s.why, true, now
+func (s abortRollout) apply(_ workload.Spec, _ *World, in Inputs) workload.Event {
+	s.track.TimedOut, s.track.Restoring, s.track.restoringSince = s.why, true, in.Now
 	return workload.Event{Warning: true, Reason: workload.ReasonRolloutFailed, Message: "restoring the last good configuration, as " + s.why}
 }
 
 type retryRollout struct{ track *track }
 
-func (s retryRollout) apply(workload.Spec, *world, time.Time) workload.Event {
+func (s retryRollout) apply(workload.Spec, *World, Inputs) workload.Event {
 	s.track.Restoring = false
 	return workload.Event{Reason: workload.ReasonRolloutRetry, Message: "trying the latest configuration again"}
 }
@@ -134,16 +145,13 @@ func (s retryRollout) apply(workload.Spec, *world, time.Time) workload.Event {
 // claimVolume puts an account-wide volume on record, so that it stays while this workload does.
 type claimVolume struct{ volume string }
 
-func (s claimVolume) apply(spec workload.Spec, w *world, _ time.Time) workload.Event {
-	w.bind(spec, s.volume, "")
+func (s claimVolume) apply(spec workload.Spec, w *World, _ Inputs) workload.Event {
+	w.instanceFor(spec, s.volume, "")
 	return workload.Event{}
 }
 
-type dropVolume struct{ instance *instance }
+type deleteVolume struct{ instance *VolumeInstance }
 
-func (s dropVolume) apply(workload.Spec, *world, time.Time) workload.Event {
-	if s.instance.Doomed = true; s.instance.Scope == workload.AccountWide {
-		return workload.Event{} // others may still have it
-	}
-	return workload.Event{Reason: workload.ReasonVolume, Region: s.instance.Region, Message: "deleting the volume instance " + s.instance.ID}
+func (s deleteVolume) apply(workload.Spec, *World, Inputs) workload.Event {
+	return s.instance.delete()
 }

@@ -1,4 +1,4 @@
-package engine
+package plan
 
 import (
 	"fmt"
@@ -11,15 +11,15 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// rehearsal plays the runtime's part by hand, so that a test sees each plan.
-type rehearsal struct {
+// harness plays the runtime's part by hand, so that a test sees each plan.
+type harness struct {
 	spec  workload.Spec
-	world *world
+	world *World
 	now   time.Time
 }
 
-func rehearse(pods int) *rehearsal {
-	r := &rehearsal{world: newWorld(), now: time.Unix(1e9, 0), spec: workload.Spec{
+func newHarness(pods int) *harness {
+	r := &harness{world: NewWorld(), now: time.Unix(1e9, 0), spec: workload.Spec{
 		Rollout: workload.RolloutPolicy{BatchPercent: 20, Deadline: 10 * time.Minute, RetryAfter: time.Minute},
 		Revisions: []workload.Revision{{
 			Template:  workload.PodTemplate{Containers: []workload.Container{{Name: "web", Image: workload.Image{Tag: "v1"}}}},
@@ -27,13 +27,19 @@ func rehearse(pods int) *rehearsal {
 			Placement: workload.Placement{Required: []string{"DE"}, Idle: 5 * time.Minute},
 		}},
 	}}
-	r.world.want(r.spec)
+	r.world.SetSpec(r.spec)
 	return r
 }
 
-func (r *rehearsal) revision() *workload.Revision { return &r.spec.Revisions[0] }
+const samplePeriod = 5 * time.Second
 
-func (r *rehearsal) deploy(tag string, withVolume bool) {
+func (r *harness) inputs() Inputs {
+	return Inputs{Now: r.now, NewPodID: func() (string, bool) { return workload.RandomID(workload.Alphanumeric, 14), false }}
+}
+
+func (r *harness) revision() *workload.Revision { return &r.spec.Revisions[0] }
+
+func (r *harness) deploy(tag string, withVolume bool) {
 	c := workload.Container{Name: "web", Image: workload.Image{Tag: tag}}
 	r.spec.Volumes = nil
 	if withVolume {
@@ -41,42 +47,44 @@ func (r *rehearsal) deploy(tag string, withVolume bool) {
 		r.spec.Volumes = []workload.Volume{{ID: "data", Scope: workload.PerPod}}
 	}
 	r.revision().Template.Containers = []workload.Container{c}
-	r.world.want(r.spec)
+	r.world.SetSpec(r.spec)
 }
 
-func (r *rehearsal) tag(p *pod) string {
+func (r *harness) tag(p *Pod) string {
 	return r.world.Versions[p.Version].Template.Containers[0].Image.Tag
 }
 
-// start makes a pod steady, unless its tag says that it never will be.
-func (r *rehearsal) start(p *pod) {
+// start makes a pod stable, unless its tag says that it never will be.
+func (r *harness) start(p *Pod) {
 	if !strings.HasPrefix(r.tag(p), "broken") {
-		p.scheduled, p.ip = true, "10.0.0.2"
-		*p.Containers[0] = container{Running: true, Started: true, Ready: true, settled: true}
+		p.Scheduled, p.IP = true, "10.0.0.2"
+		*p.Containers[0] = Container{Running: true, Started: true, Ready: true, StayedUp: true}
 	}
 }
 
 // respond does at once all that the plans so far have asked of the runtime.
-func (r *rehearsal) respond() {
-	stopping, live := partition(r.world.Pods, func(p *pod) bool { return p.Stop != nil })
+func (r *harness) respond() {
+	stopping, live := partition(r.world.Pods, func(p *Pod) bool { return p.Stop != nil })
 	for _, p := range stopping {
-		r.world.remove(p)
+		r.world.RemovePod(p)
 	}
 	for _, p := range live {
 		r.start(p)
 	}
-	_, r.world.Volumes = partition(r.world.Volumes, func(in *instance) bool { return in.Doomed })
+	_, r.world.Volumes = partition(r.world.Volumes, func(in *VolumeInstance) bool { return in.Deleting })
 }
 
-func (r *rehearsal) wait(d time.Duration) {
+func (r *harness) wait(d time.Duration) {
 	r.now = r.now.Add(d)
-	r.world.tick(r.now)
+	for _, p := range r.world.Pods {
+		p.Observe(r.now, func(*Pod) {})
+	}
 }
 
 // play plans and responds until nothing moves, and returns the pods after each plan: "v1 v1 -v1 v2".
-func (r *rehearsal) play() (rounds []string) {
+func (r *harness) play() (rounds []string) {
 	for last := ""; ; r.respond() {
-		converge(r.spec, r.world, r.now)
+		r.world.Converge(r.spec, r.inputs())
 		var pods []string
 		for _, p := range r.world.Pods {
 			pods = append(pods, map[bool]string{true: "-"}[p.Stop != nil]+r.tag(p))
@@ -89,25 +97,25 @@ func (r *rehearsal) play() (rounds []string) {
 	}
 }
 
-func (r *rehearsal) expect(t *testing.T, phase workload.Phase, rounds ...string) {
+func (r *harness) expect(t *testing.T, phase workload.Phase, rounds ...string) {
 	t.Helper()
 	if diff := cmp.Diff(rounds, r.play()); diff != "" {
 		t.Errorf("pods after each plan (-want +got):\n%s", diff)
 	}
-	if got, why := r.world.phase(r.spec); got != phase {
+	if got, why := r.world.Phase(r.spec); got != phase {
 		t.Errorf("the phase is %s (%s), want %s", got, why, phase)
 	}
 }
 
 func TestRolloutAddsOnePodBeforeItRemovesOne(t *testing.T) {
-	r := rehearse(2)
+	r := newHarness(2)
 	r.play()
 	r.deploy("v2", false)
 	r.expect(t, workload.Active, "v1 v1 v2", "-v1 v1 v2", "v1 v2 v2", "-v1 v2 v2", "v2 v2")
 }
 
 func TestRolloutReplacesAFifthAtATime(t *testing.T) {
-	r := rehearse(10)
+	r := newHarness(10)
 	r.play()
 	r.deploy("v2", false)
 	rounds := r.play()
@@ -117,7 +125,7 @@ func TestRolloutReplacesAFifthAtATime(t *testing.T) {
 }
 
 func TestRolloutWithAVolumeStopsFirstAndHandsTheDataOn(t *testing.T) {
-	r := rehearse(3)
+	r := newHarness(3)
 	r.deploy("v1", true)
 	r.play()
 	data := r.world.Pods[0].Volumes["data"]
@@ -133,30 +141,30 @@ func TestRolloutWithAVolumeStopsFirstAndHandsTheDataOn(t *testing.T) {
 
 func TestThePodThatIsLeftHasTheFirstPodsData(t *testing.T) {
 	one := workload.Scale{Min: 1, Max: 1}
-	for name, change := range map[string]func(*rehearsal){
-		"after an undeploy": func(r *rehearsal) {
+	for name, change := range map[string]func(*harness){
+		"after an undeploy": func(r *harness) {
 			r.spec.Stopped = true
 			r.play()
 			r.spec.Stopped, r.revision().Scale = false, one
 		},
-		"after an update that also scales down": func(r *rehearsal) {
+		"after an update that also scales down": func(r *harness) {
 			r.revision().Scale = one
 			r.deploy("v2", true)
 		},
-		"after a rollout in batches": func(r *rehearsal) {
+		"after a rollout in batches": func(r *harness) {
 			r.deploy("v2", true)
 			r.play()
 			r.revision().Scale = one
 		},
-		"when it is recreated while the others are slow to stop": func(r *rehearsal) {
+		"when it is recreated while the others are slow to stop": func(r *harness) {
 			r.revision().Scale = one
-			converge(r.spec, r.world, r.now)
+			r.world.Converge(r.spec, r.inputs())
 			first := r.world.Pods[0]
-			stopPod{first, stop{}}.apply(r.spec, r.world, r.now)
-			r.world.remove(first)
+			stopPod{first, Stop{}}.apply(r.spec, r.world, r.inputs())
+			r.world.RemovePod(first)
 		},
 	} {
-		r := rehearse(10)
+		r := newHarness(10)
 		r.deploy("v1", true)
 		r.play()
 		data := r.world.Pods[0].Volumes["data"]
@@ -168,17 +176,17 @@ func TestThePodThatIsLeftHasTheFirstPodsData(t *testing.T) {
 }
 
 func TestPodsShareOneInstanceOfASharedVolume(t *testing.T) {
-	r := rehearse(2)
+	r := newHarness(2)
 	r.deploy("v1", true)
 	r.spec.Volumes[0].Scope = workload.Shared
 	r.play()
-	if len(r.world.Volumes) != 1 || len(r.world.holders(r.world.Volumes[0])) != 2 {
-		t.Errorf("got %+v, want one instance with two pods", r.world.status(r.spec).Volumes)
+	if len(r.world.Volumes) != 1 || len(r.world.Volumes[0].holders) != 2 {
+		t.Errorf("got %+v, want one instance with two pods", r.world.Status(r.spec).Volumes)
 	}
 }
 
 func TestMissedDeadlineRestoresAndThenTriesAgain(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.deploy("v1", true)
 	r.play()
 	r.deploy("broken", true)
@@ -192,18 +200,18 @@ func TestMissedDeadlineRestoresAndThenTriesAgain(t *testing.T) {
 }
 
 func TestRetriesDoNotPileUpPodsThatAreSlowToStop(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.play()
 	r.deploy("broken", false)
 	for range 60 {
 		r.wait(time.Minute)
-		converge(r.spec, r.world, r.now)
+		r.world.Converge(r.spec, r.inputs())
 	}
 	r.expect(t, workload.Failing, "v1 -broken", "v1 broken")
 }
 
 func TestNewerConfigurationReplacesAStuckRolloutAtOnce(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.play()
 	r.deploy("broken", false)
 	r.expect(t, workload.Progressing, "v1 broken")
@@ -212,7 +220,7 @@ func TestNewerConfigurationReplacesAStuckRolloutAtOnce(t *testing.T) {
 }
 
 func TestStuckPodKeepsItsGracePeriodIfThereIsRoomForItsSuccessor(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.deploy("broken", false)
 	r.play()
 	stuck := r.world.Pods[0]
@@ -224,7 +232,7 @@ func TestStuckPodKeepsItsGracePeriodIfThereIsRoomForItsSuccessor(t *testing.T) {
 }
 
 func TestGoingBackToTheGoodTemplateKeepsItsPods(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.play()
 	r.deploy("broken", false)
 	r.play()
@@ -233,7 +241,7 @@ func TestGoingBackToTheGoodTemplateKeepsItsPods(t *testing.T) {
 }
 
 func TestFirstDeployHasNoDeadline(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.deploy("broken", false)
 	r.play()
 	r.wait(time.Hour)
@@ -241,7 +249,7 @@ func TestFirstDeployHasNoDeadline(t *testing.T) {
 }
 
 func TestRemovedVolumeIsKeptWhileItsVersionMayBeRestored(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.deploy("v1", true)
 	r.play()
 	r.deploy("broken", false)
@@ -255,19 +263,19 @@ func TestRemovedVolumeIsKeptWhileItsVersionMayBeRestored(t *testing.T) {
 }
 
 // burn has every pod use so many cores for d.
-func (r *rehearsal) burn(cpus float64, d time.Duration) {
-	for range d / usageEvery {
-		r.wait(usageEvery)
+func (r *harness) burn(cpus float64, d time.Duration) {
+	for range d / samplePeriod {
+		r.wait(samplePeriod)
 		for _, p := range r.world.Pods {
 			p.Containers[0].usage.CPUs = cpus
 		}
-		r.world.noteLoad(r.spec, r.now, usageEvery)
+		r.world.SampleLoad(r.spec, r.now, samplePeriod)
 		r.play()
 	}
 }
 
 func TestScalingFollowsTheBandAndWaitsForQuiet(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.revision().Scale = workload.Scale{Min: 1, Max: 3, CPU: testBand()}
 	r.play()
 	for _, step := range []struct {
@@ -291,7 +299,7 @@ func TestScalingFollowsTheBandAndWaitsForQuiet(t *testing.T) {
 }
 
 func TestScalingWaitsForARollout(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.revision().Scale = workload.Scale{Min: 1, Max: 3, CPU: testBand()}
 	r.play()
 	r.deploy("broken", false)
@@ -304,7 +312,7 @@ func testBand() *workload.CPUBand {
 }
 
 func TestVisitedRegionsRunWithinTheLimitUntilVisitorsCease(t *testing.T) {
-	r := rehearse(1)
+	r := newHarness(1)
 	r.revision().Placement.OnDemand, r.revision().Placement.MaxRegions = []string{"AMS", "NY"}, 2
 	for _, step := range []struct {
 		after       time.Duration

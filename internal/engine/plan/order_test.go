@@ -1,4 +1,4 @@
-package engine
+package plan
 
 import (
 	"fmt"
@@ -20,7 +20,7 @@ func TestContainersStopBeforeThoseTheyDependOn(t *testing.T) {
 		"[[1 3] [2] [0]]": {after("db"), after("game", "cache", "db"), after("cache", "db"), after("logs")},
 		"[[2] [0 1]]":     {after("a", "b"), after("b", "a"), after("c")},
 	} {
-		if got := fmt.Sprint(stopOrder(containers)); got != want {
+		if got := fmt.Sprint(StopOrder(containers)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

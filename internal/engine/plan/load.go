@@ -1,4 +1,4 @@
-package engine
+package plan
 
 import (
 	"slices"
@@ -37,14 +37,15 @@ func (l *load) mean() (cpus float64, ok bool) {
 	return cpus, len(l.readings) > 0
 }
 
-// noteLoad takes a reading of each region that scales, and reports whether there is any.
+// SampleLoad takes a reading of each region that scales, and reports whether there is any.
 // span is the real time since the reading before.
-func (w *world) noteLoad(spec workload.Spec, now time.Time, span time.Duration) (scales bool) {
+func (w *World) SampleLoad(spec workload.Spec, now time.Time, span time.Duration) (scales bool) {
+	gs := w.groups()
 	for _, rev := range spec.Revisions {
 		t := w.Tracks[rev.Name]
 		share := 1 / (span.Seconds() * float64(len(t.Regions)))
 		for name, r := range t.Regions {
-			ready, _ := partition(w.Pods, func(p *pod) bool { return p.Revision == rev.Name && p.Region == name && p.ready() })
+			ready, _ := partition(gs.pods[groupKey{rev.Name, name}], (*Pod).ready)
 			sum := total{at: now, requests: share * float64(t.arrivals.requests), connections: share * float64(t.arrivals.connections)}
 			for _, p := range ready {
 				usage := p.usage()
@@ -55,7 +56,7 @@ func (w *world) noteLoad(spec workload.Spec, now time.Time, span time.Duration) 
 				r.load.add(reading{at: now, cpus: sum.cpus / float64(len(ready))}, *rev.Scale.CPU)
 				scales = true
 			case rev.Scale.Targets != nil:
-				r.demand.add(sum, *rev.Scale.Targets, !w.group(rev.Name, name, t.target()).done())
+				r.demand.add(sum, *rev.Scale.Targets, !gs.get(rev.Name, name, t.target()).done())
 				scales = true
 			}
 		}
@@ -64,10 +65,30 @@ func (w *world) noteLoad(spec workload.Spec, now time.Time, span time.Duration) 
 	return scales
 }
 
-func (p *pod) usage() (sum workload.Usage) {
+func (p *Pod) usage() (sum workload.Usage) {
 	for _, c := range p.Containers {
 		sum.CPUs += c.usage.CPUs
 		sum.MemoryBytes += c.usage.MemoryBytes
 	}
 	return sum
+}
+
+// Usage sums up what the running pods and the volumes use.
+func (w *World) Usage(spec workload.Spec) (pods []workload.PodUsage, volumes []workload.VolumeUsage) {
+	for _, p := range w.Pods {
+		if p.Running() {
+			pods = append(pods, workload.PodUsage{Pod: p.ID, Region: p.Region, Usage: p.usage()})
+		}
+	}
+	for _, volume := range spec.Volumes {
+		usage := workload.VolumeUsage{Name: volume.Name}
+		for _, v := range w.Volumes {
+			if v.Volume == volume.ID && !v.Deleting {
+				usage.UsedBytes += v.UsedBytes
+				usage.ProvisionedBytes += volume.Bytes
+			}
+		}
+		volumes = append(volumes, usage)
+	}
+	return pods, volumes
 }

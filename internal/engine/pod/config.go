@@ -1,18 +1,16 @@
-package engine
+package pod
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
-	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // containerConfig fills in what container i's template leaves until its start.
-func (r *runner) containerConfig(i int) (runtime.ContainerConfig, error) {
-	declared := r.version.Template.Containers[i]
+func (r *Runner) containerConfig(i int) (runtime.ContainerConfig, error) {
+	declared := r.template.Containers[i]
 	config := runtime.ContainerConfig{Container: declared, ImageID: r.imageIDs[i], Files: map[string]string{}}
 	config.Env, config.Mounts = nil, nil
 	for _, v := range declared.Env {
@@ -30,39 +28,32 @@ func (r *runner) containerConfig(i int) (runtime.ContainerConfig, error) {
 		config.Files[file.Path] = secret.Value
 	}
 	for _, m := range declared.Mounts {
-		m.Volume = r.pod.Volumes[m.Volume]
+		m.Volume = r.volumes[m.Volume]
 		config.Mounts = append(config.Mounts, m)
 	}
 	return config, nil
 }
 
 // secret reads a secret. The empty ID is that of the empty secret.
-func (r *runner) secret(id string) (secret workload.Secret, err error) {
+func (r *Runner) secret(id string) (workload.Secret, error) {
 	if id == "" {
-		return secret, nil
+		return workload.Secret{}, nil
 	}
-	err = r.cfg.Store.View(r.key.Account, func(tx *state.Tx) (err error) {
-		secret, err = state.Secrets.Get(tx, id)
-		return err
-	})
-	if errors.Is(err, state.ErrNotFound) {
-		err = errors.New("no value is stored; set it again")
-	}
-	return secret, err
+	return r.cfg.Secret(id)
 }
 
-func (r *runner) fact(fact workload.Fact) string {
+func (r *Runner) fact(fact workload.Fact) string {
 	switch fact {
 	case workload.FactPodID:
 		return r.pod.ID
 	case workload.FactPodIP:
-		return r.pod.ip
+		return r.ip
 	case workload.FactHostIP:
-		return r.pod.hostIP
+		return r.hostIP
 	case workload.FactRegion:
 		return r.pod.Region
 	case workload.FactEndpoints:
-		return strings.Join(r.cfg.Edge.Addresses(r.key), ",")
+		return strings.Join(r.cfg.Edge.Addresses(r.pod.Workload), ",")
 	}
 	return ""
 }

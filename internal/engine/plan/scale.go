@@ -1,4 +1,4 @@
-package engine
+package plan
 
 import (
 	"fmt"
@@ -15,8 +15,8 @@ const firstStep = 4
 // scale decides which regions run, and with how many pods.
 func (p *planner) scale(rev workload.Revision, t *track) {
 	var running []string
-	idle := p.world.idle(p.spec, rev.Name)
-	if !idle {
+	inactive := p.world.inactive(p.spec, rev.Name)
+	if !inactive {
 		running = p.regions(rev.Placement, t)
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Regions)) {
@@ -24,7 +24,7 @@ func (p *planner) scale(rev workload.Revision, t *track) {
 			continue
 		}
 		closing := closeRegion{track: t, region: name}
-		if !idle && slices.Contains(rev.Placement.OnDemand, name) {
+		if !inactive && slices.Contains(rev.Placement.OnDemand, name) {
 			closing.why = "its visitors have ceased, or other regions take up the limit"
 		}
 		p.do(closing)
@@ -82,7 +82,7 @@ func (p *planner) desired(rev workload.Revision, t *track, name string) (int, st
 	switch {
 	case bound(rev.Scale, n) != n, t.rolling() && n > 0:
 	case rev.Scale.CPU != nil:
-		n, why = p.byBand(*rev.Scale.CPU, r, p.world.group(rev.Name, name, t.target()).done())
+		n, why = p.byBand(*rev.Scale.CPU, r, p.groups.get(rev.Name, name, t.target()).done())
 	case rev.Scale.Targets != nil:
 		n, why = p.byTargets(*rev.Scale.Targets, r)
 	}

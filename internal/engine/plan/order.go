@@ -1,4 +1,4 @@
-package engine
+package plan
 
 import (
 	"fmt"
@@ -7,13 +7,13 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// unmet says which dependency keeps a container from its first start, if one does.
-func (p *pod) unmet(c *container, after []workload.Dependency) cause {
-	if c.Launched {
-		return cause{}
+// unmetDependency says which dependency keeps a container from its first start, if one does.
+func (p *Pod) unmetDependency(index int) Cause {
+	if p.Containers[index].Launched {
+		return Cause{}
 	}
-	for _, d := range after {
-		i := slices.IndexFunc(p.Containers, func(other *container) bool { return other.Name == d.Container })
+	for _, d := range p.version.Template.Containers[index].After {
+		i := slices.IndexFunc(p.Containers, func(other *Container) bool { return other.Name == d.Container })
 		if i < 0 || p.Containers[i].meets(d.Condition) {
 			continue
 		}
@@ -23,12 +23,12 @@ func (p *pod) unmet(c *container, after []workload.Dependency) cause {
 		} else if d.Condition == workload.Succeeded {
 			message = fmt.Sprintf("waiting until %s has succeeded", d.Container)
 		}
-		return cause{workload.ReasonWaiting, message}
+		return Cause{workload.ReasonWaiting, message}
 	}
-	return cause{}
+	return Cause{}
 }
 
-func (c *container) meets(condition workload.Condition) bool {
+func (c *Container) meets(condition workload.Condition) bool {
 	switch condition {
 	case workload.Healthy:
 		return c.Running && c.Started && c.Ready
@@ -40,9 +40,9 @@ func (c *container) meets(condition workload.Condition) bool {
 	return c.Launched
 }
 
-// stopOrder sorts the indexes of containers into waves: each container is in an
+// StopOrder sorts the indexes of containers into waves: each container is in an
 // earlier wave than those it depends on.
-func stopOrder(containers []workload.Container) (waves [][]int) {
+func StopOrder(containers []workload.Container) (waves [][]int) {
 	var left []int
 	for i := range containers {
 		left = append(left, i)
@@ -61,12 +61,25 @@ func stopOrder(containers []workload.Container) (waves [][]int) {
 	return waves
 }
 
-// fallen returns the essential container whose end the rest of the pod has yet to follow.
-func (p *pod) fallen() *container {
+// EndedEssential returns the essential container whose end the rest of the pod has yet to follow, or nil.
+func (p *Pod) EndedEssential() *Container {
 	for _, c := range p.Containers {
 		if c.Role == workload.Essential && c.Crashed && c.Launched {
 			return c
 		}
 	}
 	return nil
+}
+
+// FollowEssential notes that the rest of the pod was stopped after that container's
+// end. All start again, in their order, when its back-off is over.
+func (p *Pod) FollowEssential(ended *Container) {
+	why := Cause{workload.ReasonRestarted, "was stopped with its pod, as the essential container " + ended.Name + " ended"}
+	for _, c := range p.Containers {
+		if c.Running {
+			c.Crashed, c.LastExit = true, why
+		}
+		c.Rewind()
+		c.retryAt = ended.retryAt
+	}
 }

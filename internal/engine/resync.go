@@ -4,34 +4,36 @@ import (
 	"context"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/clock"
+	"github.com/bunnysim/bunnysim/internal/engine/pod"
 	"github.com/bunnysim/bunnysim/internal/runtime"
 )
 
 // resyncEvery is the real time after which each pod is looked at without a hint.
 const resyncEvery = 30 * time.Second
 
-// follow passes the runtime's hints on to the runners, and reconnects when they cease.
-func (e *Engine) follow(ctx context.Context) {
+// watchRuntime passes the runtime's hints on to the runners, and reconnects when they cease.
+func (e *Engine) watchRuntime(ctx context.Context) {
 	away := false
 	for {
 		err := e.cfg.Runtime.Watch(ctx, func(change runtime.Change) {
 			switch {
 			case change.Pod != "":
-				e.fleet.wake(change.Pod)
+				e.scheduler.wake(change.Pod)
 			case change.Images:
-				e.retagged.ring()
-				e.fleet.each(func(r *runner) {
-					if r.lacksImage.Load() {
-						r.bell.ring()
+				e.tagsChanged.Notify()
+				e.scheduler.each(func(r *runner) {
+					if r.LacksImage() {
+						r.Wake()
 					}
 				})
 			default:
 				if away {
 					e.cfg.Log.Info("the container runtime is back")
-					e.renewSpare()
+					e.replaceSpare()
 				}
 				away = false
-				e.resyncs.ring()
+				e.resyncNow.Notify()
 			}
 		})
 		if ctx.Err() != nil {
@@ -39,10 +41,10 @@ func (e *Engine) follow(ctx context.Context) {
 		}
 		if !away {
 			e.cfg.Log.Warn("pods will wait until the container runtime is back", "error", err)
-			e.resyncs.ring()
+			e.resyncNow.Notify()
 		}
 		away = true
-		if !sleep(ctx, retryGap) {
+		if !clock.SleepReal(ctx, pod.RetryGap) {
 			return
 		}
 	}
@@ -54,11 +56,11 @@ func (e *Engine) resync(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-e.resyncs:
+		case <-e.resyncNow:
 		case <-time.After(resyncEvery):
 		}
-		e.fleet.each(func(r *runner) { r.bell.ring() })
-		e.retagged.ring()
+		e.scheduler.each(func(r *runner) { r.Wake() })
+		e.tagsChanged.Notify()
 		if err := e.sweep(ctx); err != nil {
 			e.cfg.Log.Debug("stray pods could not be swept", "error", err)
 		}
@@ -71,7 +73,7 @@ func (e *Engine) sweep(ctx context.Context) error {
 		return err
 	}
 	for _, id := range ids {
-		if e.fleet.owns(id) {
+		if e.scheduler.owns(id) {
 			continue
 		}
 		if err := e.cfg.Runtime.RemovePod(ctx, id); err != nil {

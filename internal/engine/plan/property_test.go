@@ -1,4 +1,4 @@
-package engine
+package plan
 
 import (
 	"encoding/json"
@@ -15,13 +15,13 @@ import (
 
 // TestMain seeds the property tests. -rapid.seed=0 draws a new seed.
 func TestMain(m *testing.M) {
-	_, _ = flag.Set("rapid.seed", "28669"), flag.Set("rapid.checks", "400")
+	_, _ = flag.Set("rapid.seed", "28669"), flag.Set("rapid.checks", "400") // rapid runs a fifth of them under -short
 	os.Exit(m.Run())
 }
 
 func TestPlanKeepsItsPromisesAndConverges(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := rehearse(rapid.IntRange(1, 10).Draw(t, "pods"))
+		r := newHarness(rapid.IntRange(1, 10).Draw(t, "pods"))
 		r.deploy("v1", rapid.Bool().Draw(t, "volume"))
 		actions := r.actions()
 		actions[""] = r.audit
@@ -29,9 +29,9 @@ func TestPlanKeepsItsPromisesAndConverges(t *testing.T) {
 
 		r.spec.Stopped = false
 		r.deploy("v9", len(r.spec.Volumes) > 0)
-		for round := 0; r.world.status(r.spec).Phase != workload.Active || r.stopping() > 0; round++ {
+		for round := 0; r.world.Status(r.spec).Phase != workload.Active || r.stopping() > 0; round++ {
 			if round > 40 {
-				t.Fatalf("a good configuration did not converge: %+v", r.world.status(r.spec))
+				t.Fatalf("a good configuration did not converge: %+v", r.world.Status(r.spec))
 			}
 			r.audit(t)
 			r.respond()
@@ -39,7 +39,7 @@ func TestPlanKeepsItsPromisesAndConverges(t *testing.T) {
 		r.audit(t)
 		for _, region := range r.revision().Placement.Required {
 			scale := r.revision().Scale
-			if n := r.count(region, func(p *pod) bool { return r.tag(p) == "v9" }); n < scale.Min || n > scale.Max {
+			if n := r.count(region, func(p *Pod) bool { return r.tag(p) == "v9" }); n < scale.Min || n > scale.Max {
 				t.Fatalf("%s has %d pods, want %d to %d", region, n, scale.Min, scale.Max)
 			}
 		}
@@ -47,9 +47,9 @@ func TestPlanKeepsItsPromisesAndConverges(t *testing.T) {
 }
 
 // actions are what users, containers and time do to a workload.
-func (r *rehearsal) actions() map[string]func(*rapid.T) {
+func (r *harness) actions() map[string]func(*rapid.T) {
 	regions := []string{"DE", "NY", "SG"}
-	onPod := func(act func(*pod)) func(*rapid.T) {
+	onPod := func(act func(*Pod)) func(*rapid.T) {
 		return func(t *rapid.T) {
 			if len(r.world.Pods) == 0 {
 				t.Skip()
@@ -73,9 +73,9 @@ func (r *rehearsal) actions() map[string]func(*rapid.T) {
 		},
 		"deploy or undeploy": func(t *rapid.T) {
 			r.spec.Stopped = rapid.IntRange(0, 3).Draw(t, "stop") == 3
-			r.world.want(r.spec)
+			r.world.SetSpec(r.spec)
 		},
-		"restart": func(*rapid.T) { r.world.renew(true) },
+		"restart": func(*rapid.T) { _, _ = Restart(true)(r.world) },
 		"visit":   func(t *rapid.T) { r.world.visits[rapid.SampledFrom(regions).Draw(t, "from")] = r.now },
 		"wait":    func(t *rapid.T) { r.wait(time.Duration(rapid.IntRange(1, 700).Draw(t, "seconds")) * time.Second) },
 		"load": func(t *rapid.T) {
@@ -83,27 +83,27 @@ func (r *rehearsal) actions() map[string]func(*rapid.T) {
 			for _, p := range r.world.Pods {
 				p.Containers[0].usage.CPUs = cpus
 			}
-			r.world.noteLoad(r.spec, r.now, usageEvery)
+			r.world.SampleLoad(r.spec, r.now, samplePeriod)
 		},
 		"all respond":     func(*rapid.T) { r.respond() },
 		"one starts":      onPod(r.start),
-		"crash":           onPod(func(p *pod) { p.Containers[0].end() }),
-		"readiness fails": onPod(func(p *pod) { p.Containers[0].Ready = false }),
-		"recreate":        onPod(func(p *pod) { p.Stop = &stop{} }),
-		"one is gone": onPod(func(p *pod) {
+		"crash":           onPod(func(p *Pod) { p.Containers[0].markStopped() }),
+		"readiness fails": onPod(func(p *Pod) { p.Containers[0].Ready = false }),
+		"recreate":        onPod(func(p *Pod) { p.Stop = &Stop{} }),
+		"one is gone": onPod(func(p *Pod) {
 			if p.Stop != nil {
-				r.world.remove(p)
+				r.world.RemovePod(p)
 			}
 		}),
 	}
 }
 
-// audit is converge, with each step held to the promises.
-func (r *rehearsal) audit(t *rapid.T) {
+// audit is Converge, with each step held to the promises.
+func (r *harness) audit(t *rapid.T) {
 	for range 20 {
-		r.world.prune()
+		r.world.pruneVersions()
 		before, _ := json.Marshal(r.world)
-		steps, wake := plan(r.spec, r.world, r.now)
+		steps, wake := next(r.spec, r.world, r.inputs())
 		if after, _ := json.Marshal(r.world); !slices.Equal(before, after) {
 			t.Fatal("planning changed the world")
 		}
@@ -120,41 +120,49 @@ func (r *rehearsal) audit(t *rapid.T) {
 	t.Fatal("plans follow each other without end")
 }
 
-func (r *rehearsal) auditStep(t *rapid.T, s step) {
+func (r *harness) auditStep(t *rapid.T, s step) {
 	scale := r.revision().Scale
 	stopping, _ := s.(stopPod)
 	wasReady := stopping.pod != nil && stopping.pod.ready()
-	s.apply(r.spec, r.world, r.now)
+	s.apply(r.spec, r.world, r.inputs())
 
 	if added, ok := s.(addPod); ok {
-		n := r.count(added.region, func(*pod) bool { return true })
+		n := r.count(added.region, func(*Pod) bool { return true })
 		if most := scale.Max + max(1, scale.Max/5); n > most {
 			t.Fatalf("%s has %d pods, and max plus surge is %d", added.region, n, most)
 		}
 	}
 	if track := r.world.Tracks[""]; wasReady && track.Regions[stopping.pod.Region] != nil &&
 		!mountsOwnVolume(r.spec, r.world.Versions[track.target()].Template) {
-		if n := r.count(stopping.pod.Region, (*pod).ready); n < scale.Min {
+		if n := r.count(stopping.pod.Region, (*Pod).ready); n < scale.Min {
 			t.Fatalf("stopping a ready pod, as %s, left %d of at least %d", stopping.how.Why, n, scale.Min)
 		}
 	}
 	for _, in := range r.world.Volumes {
-		holders := r.world.holders(in)
-		if len(holders) > 1 || len(holders) == 1 && (in.Doomed || r.world.pod(holders[0]).Region != in.Region) {
+		var holders []string
+		for _, p := range r.world.Pods {
+			if p.Volumes[in.Volume] == in.ID {
+				holders = append(holders, p.ID)
+			}
+		}
+		if !slices.Equal(holders, in.holders) {
 			t.Fatalf("the instance %+v is held by %v", in, holders)
 		}
-		if in.Doomed && s == (dropVolume{in}) && declares(r.spec, in.Volume) {
+		if len(holders) > 1 || len(holders) == 1 && (in.Deleting || r.world.PodsByID()[holders[0]].Region != in.Region) {
+			t.Fatalf("the instance %+v is held by %v", in, holders)
+		}
+		if in.Deleting && s == (deleteVolume{in}) && declares(r.spec, in.Volume) {
 			t.Fatalf("the data of a declared volume was dropped")
 		}
 	}
 }
 
-func (r *rehearsal) count(region string, test func(*pod) bool) int {
-	pods, _ := partition(r.world.Pods, func(p *pod) bool { return p.Region == region && test(p) })
+func (r *harness) count(region string, test func(*Pod) bool) int {
+	pods, _ := partition(r.world.Pods, func(p *Pod) bool { return p.Region == region && test(p) })
 	return len(pods)
 }
 
-func (r *rehearsal) stopping() int {
-	pods, _ := partition(r.world.Pods, func(p *pod) bool { return p.Stop != nil })
+func (r *harness) stopping() int {
+	pods, _ := partition(r.world.Pods, func(p *Pod) bool { return p.Stop != nil })
 	return len(pods)
 }

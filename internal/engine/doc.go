@@ -1,0 +1,60 @@
+// Package engine makes the runtime match the stored specs, and says how far it got.
+//
+// It has three parts:
+//
+//   - Package plan decides. It turns a spec, a World and the time into the pods
+//     and volumes that there should be, and has no lock, runtime or store.
+//   - Package pod acts. A Runner starts, probes, restarts and stops one pod.
+//   - This package joins them. Each workload has a worker, which owns its World,
+//     saves it, and gives each pod that is on disk a runner.
+//
+// # Who may write what
+//
+//	the spec                       Apply, and nothing else
+//	a World's decisions            package plan, when its worker asks
+//	a Pod's observations           that pod's runner, through its pod.Handle
+//	CPU, memory and volume use     the samplers
+//	the World's record on disk     its worker's loop, and commands
+//	a pod in the runtime           its runner; the sweep, if it has none
+//	a volume in the runtime        a runner makes it by mounting it; the worker's loop removes it
+//
+// A runner touches its own pod in the runtime, the runtime's images, and the
+// observations of its own plan.Pod inside Handle's callbacks. It has no way to
+// another pod, the spec, the store or a lock.
+//
+// Nothing acts on a decision that is not on disk. The worker starts and stops
+// runners and removes volumes by what it last saved, and a command is saved
+// before it is applied, so one that fails has no effect.
+//
+// # Locks
+//
+// A goroutine that holds one of these takes only those below it:
+//
+//	worker.saveMu, Engine.accountVolumes    held across slow calls; never both
+//	a transaction of the store
+//	Engine.mu                               the set of workers
+//	worker.mu                               one spec and its World
+//	scheduler.mu, spare.mu, changeFeed.mu, and those of the Edge and the Observer
+//
+// So Status, and every other method that does not save, may be called inside a
+// transaction of the store, a write included. The commands may not, as they
+// write themselves: Restart, RestartRevision, Redeploy, RecreatePod, KillPod and
+// DeleteVolumeInstances. The Observer and Edge.SetBackends are called under
+// worker.mu, and must not call the engine.
+//
+// # Goroutines
+//
+// Each waits for those under it before it returns.
+//
+//	Run
+//	├─ worker.run                   one a workload: saves, directs runners, removes volumes
+//	│  └─ pod.Runner.Run            one a pod
+//	│     └─ a monitor              one a running container: its log, its probes
+//	├─ watchRuntime                 passes the runtime's hints to runners
+//	├─ resync                       wakes all runners now and then, and sweeps
+//	├─ sampleUsage, sampleVolumes
+//	├─ keepSpare                    with Config.Spare
+//	└─ followImages                 with Config.FollowImages
+//
+// Each call of Changes has one more, which ends with that call's context.
+package engine

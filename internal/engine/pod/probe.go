@@ -1,0 +1,78 @@
+package pod
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+
+	"github.com/bunnysim/bunnysim/internal/engine/plan"
+	"github.com/bunnysim/bunnysim/internal/probes"
+	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/workload"
+)
+
+// probeTarget describes the run of container i, which is c, to its probes.
+func (r *Runner) probeTarget(i int, c *plan.Container) probes.Target {
+	runID := c.RunID
+	return probes.Target{
+		Probes: r.template.Containers[i].Probes,
+		Host:   r.ip,
+		Start:  c.StartedAt,
+		From:   probes.Verdict{Started: c.Started, Ready: c.Ready},
+		Dial: func(ctx context.Context, network string, port int) (net.Conn, error) {
+			conn, err := r.cfg.Runtime.Dial(ctx, r.pod.ID, network, port)
+			return conn, r.ignoreIfGone(err)
+		},
+		Exec: func(ctx context.Context, args []string, output io.Writer) (int, error) {
+			code, err := r.cfg.Runtime.Exec(ctx, runID, runtime.Command{Args: args, Stdout: output, Stderr: output})
+			return code, r.ignoreIfGone(err)
+		},
+	}
+}
+
+// ignoreIfGone keeps a check from counting if its pod or run no longer exists. The runner finds the real cause.
+func (r *Runner) ignoreIfGone(err error) error {
+	if !errors.Is(err, runtime.ErrNotFound) {
+		return err
+	}
+	r.Wake()
+	return errors.Join(workload.ErrRuntimeAway, err)
+}
+
+// probe runs the probes of container i, and stops it if they find it dead.
+func (r *Runner) probe(ctx context.Context, i int, target probes.Target) {
+	dead := false
+	probes.Watch(ctx, r.cfg.Clock, target, func(result workload.ProbeResult, verdict probes.Verdict) {
+		dead = verdict.Dead
+		if !r.recordResult(i, result, verdict) {
+			return
+		}
+		r.updateContainer(i, func(c *plan.Container) {
+			if !c.Running {
+				return
+			}
+			if c.Started, c.Ready = verdict.Started, verdict.Ready; dead {
+				c.Unhealthy = result.Failure()
+			}
+		})
+		r.Wake() // another container may be waiting for this
+	})
+	if dead {
+		r.stopContainer(ctx, ctx, i)
+		r.Wake()
+	}
+}
+
+// recordResult keeps a result, and reports whether the verdict has changed. Most results need no plan.
+func (r *Runner) recordResult(i int, result workload.ProbeResult, verdict probes.Verdict) (changed bool) {
+	r.handle.Note(func(p *plan.Pod) {
+		c := p.Containers[i]
+		c.AddResult(result)
+		if !result.Passed {
+			r.emit(i, workload.Event{Warning: true, Reason: workload.ReasonProbeFailed, Message: result.Failure(), Topic: string(result.Role) + result.Cause})
+		}
+		changed = verdict != probes.Verdict{Started: c.Started, Ready: c.Ready}
+	})
+	return changed
+}
