@@ -1,0 +1,75 @@
+package hrana
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
+)
+
+// The entries of a cursor, but for its rows.
+type (
+	stepBegin struct {
+		Type string   `json:"type"`
+		Step int      `json:"step"`
+		Cols []column `json:"cols"`
+	}
+	stepEnd struct {
+		Type string `json:"type"`
+		changes
+	}
+	stepError struct {
+		Type  string        `json:"type"`
+		Step  int           `json:"step"`
+		Error *sqlite.Error `json:"error"`
+	}
+)
+
+// Cursor serves POST /v3/cursor: a batch whose rows are sent as they are found, a JSON value to a line.
+func (s *Server) Cursor(w http.ResponseWriter, r *http.Request, access Access) (sqlite.Usage, error) {
+	var sent cursorRequest
+	ctx, cancel, err := s.begin(w, r, &sent)
+	if err != nil {
+		return sqlite.Usage{}, err
+	}
+	defer cancel()
+	if sent.Batch == nil {
+		return sqlite.Usage{}, errProtocol(`The body must have a "batch".`)
+	}
+	if err := s.checkCount(len(sent.Batch.Steps)); err != nil {
+		return sqlite.Usage{}, err
+	}
+	st, err := s.take(ctx, access, sent.Baton)
+	if err != nil {
+		return sqlite.Usage{}, err
+	}
+
+	// A client that stops reading must not keep the stream. The extra time is for the error to reach one that reads.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.limits.Time + s.limits.Idle))
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	// Writes fail only when the caller has left, which also ends ctx.
+	lines := json.NewEncoder(w)
+	_ = lines.Encode(s.issueBaton(st))
+	var line []byte
+	st.runBatch(sent.Batch, func(i int, sent *statement) bool {
+		sink := &sqlite.Sink{
+			Columns: func(columns []sqlite.Column) error {
+				return lines.Encode(stepBegin{"step_begin", i, columnsOf(columns)})
+			},
+			Row: func(row []sqlite.Value) error {
+				line = append(appendRow(append(line[:0], `{"type":"row","row":`...), row), "}\n"...)
+				_, err := w.Write(line)
+				return err
+			},
+		}
+		err := st.run(ctx, sent, sink)
+		if err != nil {
+			_ = lines.Encode(stepError{"step_error", i, failure(err)})
+		} else {
+			_ = lines.Encode(stepEnd{"step_end", changesOf(sink)})
+		}
+		return err == nil
+	})
+	return s.put(st), nil
+}

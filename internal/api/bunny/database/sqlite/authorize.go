@@ -1,0 +1,67 @@
+package sqlite
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+)
+
+// authorize is asked about each part of a statement while it is prepared.
+func (c *Conn) authorize(action sqlite3.AuthorizerActionCode, first, second, _, _ string) sqlite3.AuthorizerReturnCode {
+	// SQLite looks for an interruption only in long statements, and a script may have a million short ones.
+	if c.denyAll || c.raw.GetInterrupt().Err() != nil {
+		return sqlite3.AUTH_DENY
+	}
+	what := unsupported(action, first, second)
+	if what == "" {
+		return sqlite3.AUTH_OK
+	}
+	c.refusal = "unsupported statement: Bunny Database does not allow " + what
+	return sqlite3.AUTH_DENY
+}
+
+// unsupported names what Bunny Database refuses, which includes all that could name a file.
+func unsupported(action sqlite3.AuthorizerActionCode, first, second string) string {
+	switch action {
+	case sqlite3.AUTH_ATTACH, sqlite3.AUTH_DETACH:
+		return "ATTACH, DETACH or VACUUM" // VACUUM works by attaching a file
+	case sqlite3.AUTH_ANALYZE:
+		return "ANALYZE"
+	case sqlite3.AUTH_CREATE_TEMP_TABLE:
+		return "CREATE TEMP TABLE"
+	case sqlite3.AUTH_PRAGMA:
+		switch name := strings.ToLower(first); {
+		case name == "optimize", name == "wal_checkpoint":
+			return "PRAGMA " + name
+		case second != "" && !takesArgument(name):
+			return fmt.Sprintf("setting PRAGMA %.50s", name)
+		}
+	case sqlite3.AUTH_FUNCTION:
+		if isTooNew(strings.ToLower(second)) {
+			return second + "(), which its SQLite 3.45 lacks"
+		}
+	}
+	return ""
+}
+
+// takesArgument reports whether a pragma may be given one. Those that could lift a limit or name a file may not.
+func takesArgument(pragma string) bool {
+	switch pragma {
+	case "table_info", "table_xinfo", "table_list", "index_info", "index_xinfo", "index_list",
+		"foreign_key_list", "foreign_key_check", "integrity_check", "quick_check",
+		"application_id", "user_version", "foreign_keys", "defer_foreign_keys", "ignore_check_constraints",
+		"recursive_triggers", "legacy_alter_table", "case_sensitive_like", "reverse_unordered_selects",
+		"automatic_index", "busy_timeout", "cache_size", "query_only":
+		return true
+	}
+	return false
+}
+
+func isTooNew(function string) bool {
+	switch function {
+	case "if", "json_pretty", "json_array_insert", "jsonb_array_insert", "unistr", "unistr_quote":
+		return true
+	}
+	return false
+}
