@@ -60,24 +60,27 @@ type Page[T any] struct {
 // Paginate returns the page that the request asks for, and loads only its items.
 func Paginate[K, T any](c echo.Context, keys []K, load func(K) (T, error)) (Page[T], error) {
 	var report api.Report
-	number := func(param string, fallback, low, high int) int {
-		if c.QueryParam(param) == "" {
-			return fallback
-		}
-		n, err := strconv.Atoi(c.QueryParam(param))
-		if err != nil {
-			report.Add(param, "must be a whole number")
-		}
-		report.Range(param, n, low, high)
-		return n
-	}
-	page, size := max(number("page", 1, 0, 1_000_000), 1), number("perPage", maxPageSize, 1, maxPageSize)
+	page := max(QueryNumber(c, &report, "page", 1, 0, 1_000_000), 1)
+	size := QueryNumber(c, &report, "perPage", maxPageSize, 1, maxPageSize)
 	if err := report.Err(); err != nil {
 		return Page[T]{}, err
 	}
 	start, end := min((page-1)*size, len(keys)), min(page*size, len(keys))
 	items, err := Load(keys[start:end], load)
 	return Page[T]{Items: items, CurrentPage: page, TotalItems: len(keys), HasMoreItems: end < len(keys)}, err
+}
+
+// QueryNumber returns a parameter of the query, or fallback if there is none. It must be from low to high.
+func QueryNumber(c echo.Context, report *api.Report, param string, fallback, low, high int) int {
+	if c.QueryParam(param) == "" {
+		return fallback
+	}
+	n, err := strconv.Atoi(c.QueryParam(param))
+	if err != nil {
+		report.Add(param, "must be a whole number")
+	}
+	report.Range(param, n, low, high)
+	return n
 }
 
 // Load returns the item of each key.

@@ -93,23 +93,23 @@ func (f *File) closeIfIdle() {
 }
 
 // Size returns the bytes that the database has, with what is still in its log.
-func (f *File) Size() (size int64, err error) {
+func (f *File) Size() (size int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.keeper != nil {
-		err = f.keeper.Run(context.Background(), Statement{SQL: "PRAGMA page_count"}, &Sink{Row: func(row []Value) error {
-			size = row[0].Int * pageSize
-			return nil
-		}})
-		return size, err
+	pages := &Sink{Row: func(row []Value) error {
+		size = row[0].Int * pageSize
+		return nil
+	}}
+	if f.keeper != nil && f.keeper.Run(context.Background(), Statement{SQL: "PRAGMA page_count"}, pages) == nil {
+		return size
 	}
-	// A log is there only after a kill.
+	// A closed database has a log only after a kill.
 	for _, name := range []string{f.path, f.path + "-wal"} {
 		if info, err := os.Stat(name); err == nil {
 			size += info.Size()
 		}
 	}
-	return size, nil
+	return size
 }
 
 // Close stops the statements that are running, and rolls back open transactions.
