@@ -2,16 +2,24 @@ package sqlite
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 )
 
 // authorize is asked about each part of a statement while it is prepared.
-func (c *Conn) authorize(action sqlite3.AuthorizerActionCode, first, second, _, _ string) sqlite3.AuthorizerReturnCode {
+func (c *Conn) authorize(action sqlite3.AuthorizerActionCode, first, second, schema, _ string) sqlite3.AuthorizerReturnCode {
 	// SQLite looks for an interruption only in long statements, and a script may have a million short ones.
 	if c.denyAll || c.raw.GetInterrupt().Err() != nil {
 		return sqlite3.AUTH_DENY
+	}
+	if action == sqlite3.AUTH_CREATE_TABLE && schema == "temp" {
+		action = sqlite3.AUTH_CREATE_TEMP_TABLE
+	}
+	// The driver shows an empty argument as none, but SQLite would take it as a zero.
+	if action == sqlite3.AUTH_PRAGMA && c.hasEmptyLiteral && isOurSetting(strings.ToLower(first)) {
+		second = "''"
 	}
 	what := unsupported(action, first, second)
 	if what == "" {
@@ -56,6 +64,24 @@ func takesArgument(pragma string) bool {
 		return true
 	}
 	return false
+}
+
+func isOurSetting(pragma string) bool {
+	switch pragma {
+	case "journal_mode", "journal_size_limit", "synchronous", "temp_store", "wal_autocheckpoint":
+		return true
+	}
+	return false
+}
+
+// admit looks at what the authorizer cannot see, before a text is prepared.
+func (c *Conn) admit(sql string) error {
+	// SQLite would stop reading at it, perhaps just before a WHERE.
+	if strings.ContainsRune(sql, 0) {
+		return &Error{Code: "SQL_PARSE_ERROR", Message: "The SQL holds a NUL character. Pass such a text as an argument."}
+	}
+	c.hasEmptyLiteral = slices.ContainsFunc([]string{`''`, `""`, "``", "[]"}, func(empty string) bool { return strings.Contains(sql, empty) })
+	return nil
 }
 
 func isTooNew(function string) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -33,7 +34,9 @@ type Conn struct {
 	raw *sqlite3.Conn
 	// refusal is why the authorizer denied the current statement.
 	refusal string
-	// denyAll makes it deny everything, and vetoCommit turns a commit into a rollback.
+	// hasEmptyLiteral says that the current text has a pair of quotes with nothing in it.
+	hasEmptyLiteral bool
+	// denyAll makes the authorizer deny everything, and vetoCommit turns a commit into a rollback.
 	denyAll, vetoCommit bool
 	usage               Usage
 }
@@ -145,8 +148,16 @@ func (c *Conn) Close() {
 
 // release frees the connection's memory and locks. What was committed is on disk already.
 func (c *Conn) release() {
-	if c.raw != nil {
-		_ = c.raw.Close() // it fails only while a statement is open
-		c.raw = nil
+	// Closing fails only while a statement is open, as one is after a panic.
+	if c.raw != nil && c.raw.Close() != nil {
+		c.vetoCommit = true
+		for _, stmt := range slices.Collect(c.raw.Stmts()) {
+			func() {
+				defer func() { _ = recover() }() // closing it panics again, once it is closed
+				_ = stmt.Close()
+			}()
+		}
+		_ = c.raw.Close()
 	}
+	c.raw = nil
 }

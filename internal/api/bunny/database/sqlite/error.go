@@ -21,10 +21,6 @@ func errClosed() *Error {
 	return &Error{Code: "STREAM_CLOSED", Message: "The connection is closed, and its transaction was rolled back."}
 }
 
-func errNUL() *Error {
-	return &Error{Code: "SQL_PARSE_ERROR", Message: "The SQL holds a NUL character. Pass such a text as an argument."}
-}
-
 // errInterrupted is for a statement that failed after its context had ended.
 func errInterrupted(cause, err error) *Error {
 	if errors.Is(err, sqlite3.BUSY) {

@@ -46,8 +46,8 @@ func (c *Conn) Run(ctx context.Context, s Statement, sink *Sink) error {
 // Script runs statements, up to the first that fails, and drops their rows.
 func (c *Conn) Script(ctx context.Context, sql string) error {
 	return c.call(ctx, func() error {
-		if strings.ContainsRune(sql, 0) {
-			return errNUL()
+		if err := c.admit(sql); err != nil {
+			return err
 		}
 		return c.measure(func() error { return c.raw.Exec(sql) })
 	})
@@ -87,9 +87,8 @@ func (c *Conn) measure(fn func() error) error {
 
 // prepared gives fn the one statement of a text.
 func (c *Conn) prepared(sql string, fn func(*sqlite3.Stmt) error) error {
-	// SQLite would stop reading at it, perhaps just before a WHERE.
-	if strings.ContainsRune(sql, 0) {
-		return errNUL()
+	if err := c.admit(sql); err != nil {
+		return err
 	}
 	stmt, tail, err := c.raw.Prepare(sql)
 	if err != nil {
