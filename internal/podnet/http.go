@@ -4,9 +4,13 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
+
+	"github.com/bunnysim/bunnysim/internal/runtime"
 )
 
 // CallerOf returns the pod that made a request, given the request's context.
@@ -16,7 +20,7 @@ func CallerOf(ctx context.Context) (Caller, bool) {
 	if !ok {
 		return Caller{}, false
 	}
-	return origin.caller, true
+	return origin.call.Caller, true
 }
 
 // ServeHTTP answers a request from the Listener.
@@ -26,11 +30,26 @@ func (n *Network) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This request did not come from a pod.", http.StatusForbidden)
 		return
 	}
-	if service, ok := origin.services[hostName(r.Host)]; ok && (service.TLS || r.TLS == nil) {
-		service.Handler.ServeHTTP(w, r)
-		return
+	for _, service := range origin.services {
+		if service.takes(r) {
+			service.Handler.ServeHTTP(w, r)
+			return
+		}
 	}
-	n.config.Endpoints.ServePod(origin.caller.Workload, w, r)
+	n.config.Endpoints.ServePod(origin.call.Workload, w, r)
+}
+
+func (s visibleService) takes(r *http.Request) bool {
+	if r.TLS != nil && !s.TLS {
+		return false
+	}
+	host := hostName(r.Host)
+	return slices.Contains(s.names, host) || s.Claims != nil && isLoopback(host) && s.Claims(r)
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 func hostName(hostPort string) string {
@@ -43,17 +62,13 @@ func isLocalName(host string) bool { return strings.HasSuffix(hostName(host), ".
 // address, which any http.Server puts into the context of each request.
 type origin struct {
 	net.Addr
-	caller   Caller
-	services map[string]Service
+	call     runtime.Call
+	services []visibleService
 }
 
 type podConn struct {
 	net.Conn
 	origin *origin
-}
-
-func newPodConn(conn net.Conn, caller Caller, services map[string]Service) podConn {
-	return podConn{conn, &origin{conn.LocalAddr(), caller, services}}
 }
 
 func (c podConn) LocalAddr() net.Addr { return c.origin }

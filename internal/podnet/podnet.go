@@ -34,7 +34,10 @@ type Service struct {
 	Names func(caller workload.Key) []string
 	// TLS serves HTTPS too. Containers that have one of the names then trust our CA.
 	TLS bool
-	// Handler gets the requests for those names, with none of the API's checks before it.
+	// Claims may be nil. It picks the service's requests from those to our own ports on
+	// the pod's loopback, so that one address works from this machine and from a pod.
+	Claims func(*http.Request) bool
+	// Handler gets the service's requests, with none of the API's checks before it.
 	Handler http.Handler
 }
 
@@ -62,11 +65,11 @@ type Authority interface {
 // Config describes a Network. Every field but Services is needed.
 type Config struct {
 	Endpoints Endpoints
-	// Port is where endpoints are called from this machine. Pods call the same port.
-	Port      int
-	Services  []Service
-	Authority Authority
-	Log       *slog.Logger
+	// Port and TLSPort are where this machine calls us. Pods call the same on their loopback.
+	Port, TLSPort int
+	Services      []Service
+	Authority     Authority
+	Log           *slog.Logger
 }
 
 // Network is a runtime.Services, and the http.Handler to serve its Listener with.
@@ -89,9 +92,12 @@ func (n *Network) Listener() net.Listener { return n.listener }
 func (n *Network) Names(caller workload.Key) runtime.Names {
 	names := runtime.Names{Hosts: n.config.Endpoints.PeerNames(caller)}
 	needsCA := false
-	for name, service := range n.servicesOf(caller) {
-		names.Hosts = append(names.Hosts, name)
+	for _, service := range n.servicesOf(caller) {
+		names.Hosts = append(names.Hosts, service.names...)
 		needsCA = needsCA || service.TLS
+		if service.TLS && service.Claims != nil {
+			names.TLSPort = n.config.TLSPort
+		}
 	}
 	slices.Sort(names.Hosts)
 	if needsCA {
@@ -117,32 +123,34 @@ func (n *Network) Loopback() (port int, names []string) {
 
 // Serve passes a connection to the peer that has its port, or else to the Listener.
 func (n *Network) Serve(ctx context.Context, call runtime.Call, conn net.Conn) {
-	switch {
-	case call.Loopback:
-		n.listener.offer(ctx, newPodConn(conn, call.Caller, nil))
-	case call.Port == httpPort:
-		n.listener.offer(ctx, newPodConn(conn, call.Caller, n.servicesOf(call.Workload)))
-	case n.config.Endpoints.ForwardPeer(ctx, call.Workload, call.Port, conn):
-	case call.Port == httpsPort:
-		plain := newPodConn(conn, call.Caller, n.servicesOf(call.Workload))
-		n.listener.offer(ctx, tls.Server(plain, n.config.Authority.TLSConfig()))
-	case call.Port == n.config.Port:
-		n.listener.offer(ctx, newPodConn(conn, call.Caller, nil))
+	if call.Port > 0 && call.Port != httpPort && n.config.Endpoints.ForwardPeer(ctx, call.Workload, call.Port, conn) {
+		return
+	}
+	conn = podConn{conn, &origin{conn.LocalAddr(), call, n.servicesOf(call.Workload)}}
+	switch call.Port {
+	case httpPort, n.config.Port, runtime.LoopbackPort:
+		n.listener.offer(ctx, conn)
+	case httpsPort, runtime.LoopbackTLSPort:
+		n.listener.offer(ctx, tls.Server(conn, n.config.Authority.TLSConfig()))
 	default:
 		conn.Close()
 	}
 }
 
-// servicesOf returns the services that a workload can see, by name.
-func (n *Network) servicesOf(caller workload.Key) map[string]Service {
-	services := map[string]Service{}
+// visibleService is a service, and the names that one workload has for it.
+type visibleService struct {
+	Service
+	names []string
+}
+
+func (n *Network) servicesOf(caller workload.Key) (visible []visibleService) {
 	if caller == (workload.Key{}) {
-		return services // The empty account must not pass for the shared one.
+		return nil // The pod is a spare, or is yet to be adopted.
 	}
 	for _, service := range n.config.Services {
-		for _, name := range service.Names(caller) {
-			services[name] = service
+		if names := service.Names(caller); len(names) > 0 {
+			visible = append(visible, visibleService{service, names})
 		}
 	}
-	return services
+	return visible
 }

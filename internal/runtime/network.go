@@ -57,6 +57,8 @@ type Names struct {
 	Hosts []string
 	// CA is a certificate, as PEM, for containers to trust beside their own roots. It may be empty.
 	CA []byte
+	// TLSPort, if set, is a second port that leads to this process from the pods' loopback.
+	TLSPort int
 }
 
 // Caller is the pod at the other end of a connection.
@@ -68,10 +70,15 @@ type Caller struct {
 // Call describes a connection that a pod has made to this process.
 type Call struct {
 	Caller
-	// Loopback is set if the pod called its own loopback. Otherwise Port is one of Services.Ports.
-	Loopback bool
-	Port     int
+	// Port is one of Services.Ports, or stands for a port of the pod's loopback.
+	Port int
 }
+
+// The values of Call.Port for the port of Services.Loopback, and for Names.TLSPort.
+const (
+	LoopbackPort    = -1
+	LoopbackTLSPort = -2
+)
 
 // Sockets is what a pod's containers have open.
 type Sockets struct {

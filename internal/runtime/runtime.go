@@ -4,7 +4,7 @@
 //
 // A runtime keeps no wanted state and restarts nothing. It sees only the
 // objects of its own bunnysim instance. Each method is safe for concurrent
-// use, gives up by itself when the engine behind it hangs, and can be called
+// use, gives up by itself when Docker hangs, and can be called
 // again after a failure. An error that is not the pod's fault wraps
 // workload.ErrRuntimeAway.
 package runtime
@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -36,7 +35,9 @@ type Runtime interface {
 
 	Images
 	Pods
+	Network
 	Containers
+	Files
 	Volumes
 }
 
@@ -56,6 +57,15 @@ type Images interface {
 	Images(ctx context.Context) ([]ImageInfo, error)
 	// Pull fetches an image, and describes its progress a few times on the way.
 	Pull(ctx context.Context, image workload.Image, login workload.Secret, progress func(string)) error
+	// Platforms lists the variants of a local image, such as "linux/amd64". It may ask
+	// the image's registry, since Docker keeps only the variant that it pulled.
+	Platforms(ctx context.Context, image workload.Image, login workload.Secret) ([]string, error)
+	// Load returns the image that is kept under key, which is 64 hex digits. If there
+	// is none it first loads what write makes: an archive as of `docker save`, with
+	// that one tag. Images leaves such an image out, and Close removes it.
+	Load(ctx context.Context, key string, write func(w io.Writer, tag string) error) (ImageInfo, error)
+	// AgentImage provides the image of our own program, whose argument "demo" runs the demo app.
+	AgentImage(ctx context.Context) (workload.Image, error)
 }
 
 // ImageInfo describes a local image.
@@ -84,13 +94,6 @@ type Pods interface {
 	PodIDs(ctx context.Context) ([]string, error)
 	// RemovePod kills and removes all of a pod. A missing pod is no error.
 	RemovePod(ctx context.Context, id string) error
-	// Dial connects to a pod's port over "tcp" or "udp". A closed TCP port
-	// refuses. A TCP connection has CloseWrite; a UDP one keeps datagrams whole.
-	Dial(ctx context.Context, pod, network string, port int) (net.Conn, error)
-	// Forward is Dial over "tcp" from inside the pod: to its loopback, or else
-	// its address. It reaches what the platform cannot, so it is not for probes
-	// and endpoints. Close may drop what was written, unless both halves have ended.
-	Forward(ctx context.Context, pod string, port int) (net.Conn, error)
 }
 
 // PodConfig describes a pod to make.
@@ -103,6 +106,9 @@ type PodConfig struct {
 	Region string
 	// Hash is that of the pod's template.
 	Hash string
+	// BlockedPorts are TCP ports at which the pod can neither call nor be called,
+	// except on its loopback. A pod that was made without them gets them from Start.
+	BlockedPorts []int
 }
 
 // Pod is a pod as the runtime sees it.
@@ -141,6 +147,12 @@ type ContainerConfig struct {
 	ImageID string
 	// Files are put in place before the start, readable by all, by their absolute paths.
 	Files map[string]string
+	// Archive, if set, writes a tar archive that is unpacked at / before the start, as by CopyIn.
+	Archive func(io.Writer) error
+	// NoRawSockets takes CAP_NET_RAW away.
+	NoRawSockets bool
+	// LostAndFound puts that folder into each volume instance that this start makes.
+	LostAndFound bool
 }
 
 // ExitKilled is the exit code of a process that got SIGKILL.
@@ -187,10 +199,18 @@ type Window struct{ Rows, Columns uint }
 
 // Volumes holds the instances of volumes, by their IDs.
 type Volumes interface {
+	// VolumeIDs lists all instances, sorted.
+	VolumeIDs(ctx context.Context) ([]string, error)
 	// VolumeUsage returns the bytes that each of these instances holds. Missing ones are left out.
-	VolumeUsage(ctx context.Context, instances []string) (map[string]int64, error)
+	VolumeUsage(ctx context.Context, ids []string) (map[string]int64, error)
 	// RemoveVolume deletes an instance and its data. A missing one is no error.
-	RemoveVolume(ctx context.Context, instance string) error
+	RemoveVolume(ctx context.Context, id string) error
+	// ExportVolume writes an instance's files as a tar archive, with names relative to its root.
+	ExportVolume(ctx context.Context, id string, to io.Writer) error
+	// ImportVolume replaces an instance's files with those of a tar archive, and
+	// makes a missing instance. It refuses while a container has the instance
+	// mounted. If the archive is bad, the old files stay.
+	ImportVolume(ctx context.Context, id string, archive io.Reader) error
 }
 
 type workloadKey struct{}

@@ -3,40 +3,41 @@ package server
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"sync"
+	"io"
+	"sync/atomic"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
 )
 
-// throwaway is a runtime whose Close removes volumes too. It notes them as they
-// are made, because the state has already forgotten those of a deleted app.
+// throwaway is a runtime whose Close removes volumes too.
 type throwaway struct {
 	runtime.Runtime
-
-	mu      sync.Mutex
-	volumes map[string]bool
+	// hasVolumes spares a server that never made one from waiting for Docker, which may be away.
+	hasVolumes atomic.Bool
 }
 
 func (t *throwaway) Start(ctx context.Context, pod runtime.PodConfig, config runtime.ContainerConfig) (runtime.Run, error) {
-	t.mu.Lock()
-	for _, mount := range config.Mounts {
-		t.volumes[mount.Volume] = true
+	if len(config.Mounts) > 0 {
+		t.hasVolumes.Store(true)
 	}
-	t.mu.Unlock()
 	return t.Runtime.Start(ctx, pod, config)
+}
+
+func (t *throwaway) ImportVolume(ctx context.Context, id string, archive io.Reader) error {
+	t.hasVolumes.Store(true)
+	return t.Runtime.ImportVolume(ctx, id, archive)
 }
 
 func (t *throwaway) Close(ctx context.Context) error {
 	err := t.Runtime.Close(ctx)
-	t.mu.Lock()
-	volumes := slices.Collect(maps.Keys(t.volumes))
-	t.mu.Unlock()
+	if !t.hasVolumes.Load() {
+		return err
+	}
+	volumes, listErr := t.VolumeIDs(ctx)
 	for _, volume := range volumes {
 		err = errors.Join(err, t.RemoveVolume(ctx, volume))
 	}
-	if err != nil || len(volumes) == 0 {
+	if err := errors.Join(err, listErr); err != nil {
 		return err
 	}
 	// The instance's claim stayed for the volumes' sake.

@@ -17,8 +17,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
-// patience is generous because test machines are often loaded.
-const patience = 3 * time.Minute
+// callTimeout is generous because test machines are often loaded.
+const callTimeout = 3 * time.Minute
 
 type engine struct {
 	*client.Client

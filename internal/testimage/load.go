@@ -73,7 +73,7 @@ func lend(t testing.TB, name string, config Config, build func(testing.TB, Confi
 		if docker.imageID(t, variant) != id {
 			return // The name has come to mean an image that is not ours.
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 		defer cancel()
 		// Force lets the name go while a container that is cleaned up later still runs.
 		if _, err := docker.ImageRemove(ctx, variant.String(), image.RemoveOptions{Force: true}); err != nil {
@@ -86,7 +86,7 @@ func lend(t testing.TB, name string, config Config, build func(testing.TB, Confi
 // imageID is empty if the engine has no such image.
 func (e engine) imageID(t testing.TB, name workload.Image) string {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), callTimeout)
 	defer cancel()
 	found, err := e.ImageInspect(ctx, name.String())
 	if !errdefs.IsNotFound(err) {
@@ -98,7 +98,7 @@ func (e engine) imageID(t testing.TB, name workload.Image) string {
 func (e engine) load(t testing.TB, name workload.Image, content v1.Image) {
 	t.Helper()
 	archive := archiveOf(t, name.String(), content)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), callTimeout)
 	defer cancel()
 	response, err := e.ImageLoad(ctx, bytes.NewReader(archive))
 	testkit.Must(t, err)

@@ -7,12 +7,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"strings"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/client"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/agent"
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -23,26 +22,27 @@ const AgentRepository = "docker.io/bunnysim/agent"
 
 type agentBinary struct {
 	path  string
+	size  int64
 	image workload.Image
 }
 
-// AgentImage makes sure that the engine has the agent's image, and returns its
+// AgentImage makes sure that the daemon has the agent's image, and returns its
 // name. The agent is its entry point; the argument "demo" runs the demo app.
 func (r *Runtime) AgentImage(ctx context.Context) (workload.Image, error) {
 	binary, err := r.findAgent(ctx)
 	if err != nil {
-		return workload.Image{}, ourFault(err)
+		return workload.Image{}, asAway(err)
 	}
-	err = r.changeAlone(ctx, "agent image", func(ctx context.Context, e *engine) error {
-		if _, err := e.ImageInspect(ctx, binary.image.String()); !cerrdefs.IsNotFound(err) {
+	err = r.changeAlone(ctx, "agent image", func(ctx context.Context, d *daemon) error {
+		if _, err := d.ImageInspect(ctx, binary.image.String()); !cerrdefs.IsNotFound(err) {
 			return err
 		}
-		if err := e.loadAgent(ctx, binary); err != nil {
+		if err := d.loadAgent(ctx, binary); err != nil {
 			return fmt.Errorf("make the image %s: %w", binary.image, err)
 		}
 		return nil
 	})
-	return binary.image, ourFault(err)
+	return binary.image, asAway(err)
 }
 
 // findAgent has no deadline of its own: a first build can take minutes.
@@ -58,7 +58,7 @@ func (r *Runtime) findAgent(ctx context.Context) (*agentBinary, error) {
 		return nil, err
 	}
 	defer unlock()
-	path, err := agent.Binary(ctx, r.engine.Load().arch)
+	path, err := agent.Binary(ctx, r.daemon.Load().arch)
 	if err != nil {
 		return nil, err
 	}
@@ -70,14 +70,14 @@ func (r *Runtime) findAgent(ctx context.Context) (*agentBinary, error) {
 		return nil, err
 	}
 	sum := sha256.Sum256(program)
-	binary := &agentBinary{path, workload.Image{Repository: AgentRepository, Tag: fmt.Sprintf("%x", sum[:8])}}
+	binary := &agentBinary{path, int64(len(program)), workload.Image{Repository: AgentRepository, Tag: fmt.Sprintf("%x", sum[:8])}}
 	r.agent.Store(binary)
 	return binary, nil
 }
 
 // loadAgent builds the archive that `docker save` would. It holds no time, so
 // processes that load it at once agree on the image's id.
-func (e *engine) loadAgent(ctx context.Context, binary *agentBinary) error {
+func (d *daemon) loadAgent(ctx context.Context, binary *agentBinary) error {
 	program, err := os.ReadFile(binary.path)
 	if err != nil {
 		return err
@@ -87,22 +87,13 @@ func (e *engine) loadAgent(ctx context.Context, binary *agentBinary) error {
 		return err
 	}
 	config := fmt.Appendf(nil, `{"os":"linux","architecture":%q,"config":{"Entrypoint":["/bunnysim-agent"]},`+
-		`"rootfs":{"type":"layers","diff_ids":["sha256:%x"]}}`, e.arch, sha256.Sum256(layer))
+		`"rootfs":{"type":"layers","diff_ids":["sha256:%x"]}}`, d.arch, sha256.Sum256(layer))
 	manifest := fmt.Appendf(nil, `[{"Config":"config.json","Layers":["layer.tar"],"RepoTags":[%q]}]`, binary.image)
 	saved, err := archive(entry{"layer.tar", 0o644, layer}, entry{"config.json", 0o644, config}, entry{"manifest.json", 0o644, manifest})
 	if err != nil {
 		return err
 	}
-	response, err := e.ImageLoad(ctx, bytes.NewReader(saved), client.ImageLoadWithQuiet(true))
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if !response.JSON {
-		_, err := io.Copy(io.Discard, response.Body)
-		return err
-	}
-	return readProgress(response.Body, func(progressMessage) {})
+	return d.load(ctx, bytes.NewReader(saved))
 }
 
 // entry is a file in an archive, or a folder if its name ends in a slash.
@@ -115,9 +106,9 @@ type entry struct {
 func archive(entries ...entry) ([]byte, error) {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
-	for _, e := range entries {
-		headerErr := w.WriteHeader(&tar.Header{Name: e.name, Mode: e.mode, Size: int64(len(e.data))})
-		if _, err := w.Write(e.data); headerErr != nil || err != nil {
+	for _, file := range entries {
+		headerErr := w.WriteHeader(&tar.Header{Name: strings.TrimPrefix(file.name, "/"), Mode: file.mode, Size: int64(len(file.data))})
+		if _, err := w.Write(file.data); headerErr != nil || err != nil {
 			return nil, errors.Join(headerErr, err)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/runtime/bridge"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
 	"github.com/bunnysim/bunnysim/internal/testkit"
@@ -135,7 +136,7 @@ func TestWithoutAnEngineEveryCallSaysSoAndCloseSucceeds(t *testing.T) {
 			if engine != nil {
 				serveSocket(t, path, engine)
 			}
-			rt, err := docker.New(docker.Config{Instance: "a", Host: "unix://" + path, Patience: 20 * time.Millisecond})
+			rt, err := docker.New(docker.Config{Instance: "a", Host: "unix://" + path, Timeout: 20 * time.Millisecond})
 			testkit.Must(t, err)
 			wantAllAway(t, rt)
 			testkit.Must(t, rt.Close(t.Context()))
@@ -176,7 +177,7 @@ func TestAnOutageIsNoVerdictOnAPod(t *testing.T) {
 func TestRetriesAfterLostRepliesMakeNoDuplicates(t *testing.T) {
 	t.Parallel()
 	engine := newFaultyEngine(t)
-	r := newRig(t, docker.Config{Host: engine.host, Dial: docker.DialDirect})
+	r := newRig(t, docker.Config{Host: engine.host, Dial: bridge.DialDirect})
 	image, err := r.Image(t.Context(), testimage.App(t))
 	testkit.Must(t, err)
 	app := runtime.ContainerConfig{ImageID: image.ID, Container: workload.Container{Name: "app", Mounts: []workload.Mount{r.mount(t, "/data")}}}
@@ -197,7 +198,7 @@ func TestRetriesAfterLostRepliesMakeNoDuplicates(t *testing.T) {
 func TestAQuietStreamEndsWhenTheEngineHangs(t *testing.T) {
 	t.Parallel()
 	engine := newFaultyEngine(t)
-	rt, err := docker.New(docker.Config{Instance: t.Name(), Host: engine.host, Patience: 2 * time.Second})
+	rt, err := docker.New(docker.Config{Instance: t.Name(), Host: engine.host, Timeout: 2 * time.Second})
 	testkit.Must(t, err)
 	// A loaded engine may really take longer than that before the stream opens.
 	testkit.Eventually(t, "the stream opens", func() bool {

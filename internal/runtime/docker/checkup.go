@@ -14,11 +14,11 @@ import (
 // oldestAPI is that of Docker 20.10, which brought host-gateway and one-shot stats.
 const oldestAPI = "1.41"
 
-// Version describes the engine, and fails if it is too old.
+// Version describes the daemon, and fails if it is too old.
 func (r *Runtime) Version(ctx context.Context) (text string, err error) {
-	err = r.ask(ctx, func(_ context.Context, e *engine) error {
-		text = fmt.Sprintf("%s on linux/%s, API %s", e.info.ServerVersion, e.arch, e.ClientVersion())
-		if versions.LessThan(e.ClientVersion(), oldestAPI) {
+	err = r.ask(ctx, func(_ context.Context, d *daemon) error {
+		text = fmt.Sprintf("%s on linux/%s, API %s", d.info.ServerVersion, d.arch, d.ClientVersion())
+		if versions.LessThan(d.ClientVersion(), oldestAPI) {
 			return fmt.Errorf("the engine is %s, and bunnysim needs API %s", text, oldestAPI)
 		}
 		return nil
@@ -35,14 +35,26 @@ func (r *Runtime) TryPod(ctx context.Context) (relayed bool, err error) {
 	if _, err := r.CreatePod(ctx, runtime.PodConfig{ID: pod}); err != nil {
 		return false, err
 	}
-	way, _ := r.route(pod)
+	relayed = r.bridge.Relayed(pod)
 	conn, err := r.Dial(ctx, pod, "tcp", 1)
 	switch {
 	case err == nil:
 		conn.Close()
-		return way.relayed, errors.New("something other than the pod answers at its address")
+		return relayed, errors.New("something other than the pod answers at its address")
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return way.relayed, nil
+		return relayed, nil
 	}
-	return way.relayed, err
+	return relayed, err
+}
+
+// OCIRuntimes returns the arguments of each OCI runtime that Docker has, by its name.
+func (r *Runtime) OCIRuntimes(ctx context.Context) (map[string][]string, error) {
+	runtimes := map[string][]string{}
+	err := r.ask(ctx, func(_ context.Context, d *daemon) error {
+		for name, found := range d.info.Runtimes {
+			runtimes[name] = found.Args
+		}
+		return nil
+	})
+	return runtimes, err
 }

@@ -13,14 +13,14 @@ import (
 
 // Claim says which process last ran an instance, so that others can tell
 // whether it still does. It is kept as a label of an empty volume, for as long
-// as the instance has anything on the engine.
+// as the instance has anything on the daemon.
 type Claim struct {
 	// Host is the name of the machine, and Machine tells apart those on which a PID means something else.
 	Host      string `json:"host"`
 	Machine   string `json:"machine"`
 	PID       int    `json:"pid"`
 	StateFile string `json:"stateFile,omitzero"`
-	// Container is set if the process ran in a container of this very engine.
+	// Container is set if the process ran in a container of this very daemon.
 	Container string `json:"container,omitzero"`
 }
 
@@ -50,9 +50,9 @@ func (r *Runtime) claim(ctx context.Context) error {
 	own.StateFile = r.config.StateFile
 	ctx, done := lingering(ctx)
 	defer done()
-	return r.ask(ctx, func(ctx context.Context, e *engine) error {
+	return r.ask(ctx, func(ctx context.Context, d *daemon) error {
 		if own.Container != "" {
-			if _, err := e.ContainerInspect(ctx, own.Container); ignoreMissing(err) != nil {
+			if _, err := d.ContainerInspect(ctx, own.Container); ignoreMissing(err) != nil {
 				return err
 			} else if err != nil {
 				own.Container = ""
@@ -65,29 +65,29 @@ func (r *Runtime) claim(ctx context.Context) error {
 		// Labels cannot be changed, so each claim has a volume of its own.
 		options := volume.CreateOptions{Name: r.names.claim(string(text)), Labels: r.names.labels(RoleClaim)}
 		options.Labels[LabelClaim] = string(text)
-		if _, err := e.VolumeCreate(ctx, options); err != nil {
+		if _, err := d.VolumeCreate(ctx, options); err != nil {
 			return err
 		}
-		claims, err := e.volumes(ctx, r.names.filter(LabelClaim))
+		claims, err := d.volumes(ctx, r.names.filter(LabelClaim))
 		earlier := slices.DeleteFunc(claims, func(v *volume.Volume) bool { return v.Name == options.Name })
-		return errors.Join(err, e.removeVolumes(ctx, earlier))
+		return errors.Join(err, d.removeVolumes(ctx, earlier))
 	})
 }
 
 // dropClaim is for an instance with no container and no network. Its claim stays if its volumes do.
-func (e *engine) dropClaim(ctx context.Context, instance names) error {
-	all, err := e.volumes(ctx, instance.filter())
+func (d *daemon) dropClaim(ctx context.Context, instance names) error {
+	all, err := d.volumes(ctx, instance.filter())
 	if err != nil || slices.ContainsFunc(all, holdsData) {
 		return err
 	}
-	return e.removeVolumes(ctx, all)
+	return d.removeVolumes(ctx, all)
 }
 
 func holdsData(v *volume.Volume) bool { return v.Labels[LabelRole] != RoleClaim }
 
-func (e *engine) removeVolumes(ctx context.Context, volumes []*volume.Volume) (err error) {
+func (d *daemon) removeVolumes(ctx context.Context, volumes []*volume.Volume) (err error) {
 	for _, v := range volumes {
-		err = errors.Join(err, ignoreMissing(e.VolumeRemove(ctx, v.Name, false)))
+		err = errors.Join(err, ignoreMissing(d.VolumeRemove(ctx, v.Name, false)))
 	}
 	return err
 }

@@ -25,39 +25,55 @@ const (
 // Start runs a container in its pod's network namespace.
 func (r *Runtime) Start(ctx context.Context, pod runtime.PodConfig, config runtime.ContainerConfig) (run runtime.Run, err error) {
 	for _, m := range config.Mounts {
-		if err := r.ensureVolume(ctx, pod, m.Volume); err != nil {
+		if err := r.ensureVolume(ctx, pod.Workload.ID, m.Volume, config.LostAndFound); err != nil {
 			return runtime.Run{}, err
 		}
 	}
-	r.introduce(ctx, pod.ID, pod.Workload)
-	err = r.changeAlone(ctx, r.names.sandbox(pod.ID), func(ctx context.Context, e *engine) error {
-		sandbox, err := e.ContainerInspect(ctx, r.names.sandbox(pod.ID))
+	names := r.bridge.Prepare(ctx, pod)
+	err = r.changeAlone(ctx, r.names.sandbox(pod.ID), func(ctx context.Context, d *daemon) error {
+		sandbox, err := d.ContainerInspect(ctx, r.names.sandbox(pod.ID))
 		if cerrdefs.IsNotFound(err) || err == nil && !sandbox.State.Running {
 			return fmt.Errorf("the sandbox of pod %s: %w", pod.ID, runtime.ErrNotFound)
 		} else if err != nil {
 			return err
 		}
 		// The earlier run goes even if this one cannot be made.
-		if err := e.remove(ctx, r.names.app(pod.ID, config.Name)); err != nil {
-			return ourFault(err)
+		if err := d.remove(ctx, r.names.app(pod.ID, config.Name)); err != nil {
+			return asAway(err)
 		}
-		r.yieldPort(ctx, e, sandbox.ID, pod, config)
-		started, err := e.run(ctx, r.appBlueprint(e, pod, config, sandbox.ID))
+		found, _ := d.ImageInspect(ctx, config.ImageID) // If this fails, so will the start.
+		image := imageInfo(found)
+		r.yieldPort(ctx, d, sandbox.ID, pod, config.Container, image)
+		b := r.appBlueprint(d, pod, config, sandbox.ID)
+		if len(names.CA) > 0 {
+			if err := r.addTrust(ctx, d, &b, image.Env, names.CA); err != nil {
+				return err
+			}
+		}
+		started, err := d.run(ctx, b)
 		if err == nil {
 			run = runOf(started)
 		}
 		return err
 	})
-	if err != nil {
-		// What comes before names the layers of the engine that passed the cause up.
-		if _, cause, ok := strings.Cut(err.Error(), "start container process: "); ok {
-			err = errors.New(strings.TrimSuffix(strings.TrimPrefix(cause, "error during container init: "), ": unknown"))
-		}
-	}
-	return run, err
+	return run, r.explainStart(err)
 }
 
-func (r *Runtime) appBlueprint(e *engine, pod runtime.PodConfig, config runtime.ContainerConfig, sandbox string) blueprint {
+func (r *Runtime) explainStart(err error) error {
+	if err == nil {
+		return nil
+	}
+	// What comes before names the layers of Docker that passed the cause up.
+	if _, cause, ok := strings.Cut(err.Error(), "start container process: "); ok {
+		return errors.New(strings.TrimSuffix(strings.TrimPrefix(cause, "error during container init: "), ": unknown"))
+	}
+	if r.config.OCIRuntime != "" && containsAny(strings.ToLower(err.Error()), "unknown runtime", "invalid runtime name", "oci runtime") {
+		return fmt.Errorf("%w (with --oci-runtime %s; `bunnysim doctor` says how to set that up)", err, r.config.OCIRuntime)
+	}
+	return err
+}
+
+func (r *Runtime) appBlueprint(d *daemon, pod runtime.PodConfig, config runtime.ContainerConfig, sandbox string) blueprint {
 	b := blueprint{
 		name: r.names.app(pod.ID, config.Name),
 		config: container.Config{
@@ -72,15 +88,23 @@ func (r *Runtime) appBlueprint(e *engine, pod runtime.PodConfig, config runtime.
 		host: container.HostConfig{
 			NetworkMode: container.NetworkMode("container:" + sandbox),
 			LogConfig:   boundedLog(),
-			Resources:   e.resources(config.Limits),
-			// The app is process 1, whatever the engine's default.
-			Init: new(false),
+			Resources:   d.resources(config.Limits),
+			// The app is process 1, whatever the daemon's default.
+			Init:    new(false),
+			Runtime: r.config.OCIRuntime,
 		},
+		platform: r.platformOf(config.Image),
+	}
+	if config.NoRawSockets {
+		b.host.CapDrop = []string{"NET_RAW"}
+	}
+	if config.Archive != nil {
+		b.beforeStart = append(b.beforeStart, func(ctx context.Context, id string) error { return d.unpackWritten(ctx, id, config.Archive) })
 	}
 	if len(config.Command) == 0 {
 		b.config.Entrypoint = nil // An empty one would clear the image's.
 	}
-	if e.podman { // Docker passes the sandbox's name on, and refuses another.
+	if d.podman { // Docker passes the sandbox's name on, and refuses another.
 		b.config.Hostname = pod.ID
 	}
 	b.config.Labels[LabelContainer] = config.Name
@@ -91,7 +115,7 @@ func (r *Runtime) appBlueprint(e *engine, pod runtime.PodConfig, config runtime.
 		b.host.Mounts = append(b.host.Mounts, r.volumeMount(m))
 	}
 	for name, text := range config.Files {
-		b.files = append(b.files, entry{name: strings.TrimPrefix(path.Clean("/"+name), "/"), mode: 0o444, data: []byte(text)})
+		b.files = append(b.files, entry{name: path.Clean("/" + name), mode: 0o444, data: []byte(text)})
 	}
 	return b
 }
@@ -109,13 +133,13 @@ func (r *Runtime) volumeMount(m workload.Mount) mount.Mount {
 	}
 }
 
-func (e *engine) resources(limits workload.Limits) (resources container.Resources) {
-	// A rootless engine may have no control of CPU time, and then refuses any limit.
-	if limits.CPUs > 0 && (e.info.CPUCfsQuota || e.podman) {
-		resources.NanoCPUs = int64(max(min(limits.CPUs, float64(e.info.NCPU)), minCPUs) * 1e9)
+func (d *daemon) resources(limits workload.Limits) (resources container.Resources) {
+	// A rootless daemon may have no control of CPU time, and then refuses any limit.
+	if limits.CPUs > 0 && (d.info.CPUCfsQuota || d.podman) {
+		resources.NanoCPUs = int64(max(min(limits.CPUs, float64(d.info.NCPU)), minCPUs) * 1e9)
 	}
 	if limits.MemoryBytes > 0 {
-		resources.Memory = max(min(limits.MemoryBytes, e.info.MemTotal), minMemory)
+		resources.Memory = max(min(limits.MemoryBytes, d.info.MemTotal), minMemory)
 		resources.MemorySwap = resources.Memory // That is, no swap.
 	}
 	return resources
@@ -135,45 +159,45 @@ func runOf(c container.InspectResponse) runtime.Run {
 // and sends whichever signal the image asks for.
 func (r *Runtime) Stop(ctx context.Context, pod, name string, grace time.Duration) error {
 	id := r.names.app(pod, name)
-	return r.within(ctx, grace+r.changeLimit(), func(ctx context.Context, e *engine) error {
-		if err := e.signal(ctx, id, "SIGTERM"); err != nil {
+	return r.within(ctx, grace+r.changeLimit(), func(ctx context.Context, d *daemon) error {
+		if err := d.signal(ctx, id, "SIGTERM"); err != nil {
 			return err
 		}
 		graceful, cancel := context.WithTimeout(ctx, grace)
 		defer cancel()
-		if err := e.wait(graceful, id, container.WaitConditionNotRunning); err == nil || graceful.Err() == nil {
+		if err := d.wait(graceful, id, container.WaitConditionNotRunning); err == nil || graceful.Err() == nil {
 			return ignoreMissing(err)
 		}
-		if err := e.signal(ctx, id, "SIGKILL"); err != nil {
+		if err := d.signal(ctx, id, "SIGKILL"); err != nil {
 			return err
 		}
-		return ignoreMissing(e.wait(ctx, id, container.WaitConditionNotRunning))
+		return ignoreMissing(d.wait(ctx, id, container.WaitConditionNotRunning))
 	})
 }
 
-// signal does nothing to a container that has ended. Engines differ in how they refuse that.
-func (e *engine) signal(ctx context.Context, id, signal string) error {
-	err := e.ContainerKill(ctx, id, signal)
+// signal does nothing to a container that has ended. Daemons differ in how they refuse that.
+func (d *daemon) signal(ctx context.Context, id, signal string) error {
+	err := d.ContainerKill(ctx, id, signal)
 	if err == nil || unanswered(err) {
 		return err
 	}
-	if c, lookErr := e.ContainerInspect(ctx, id); lookErr != nil || !c.State.Running {
+	if c, lookErr := d.ContainerInspect(ctx, id); lookErr != nil || !c.State.Running {
 		return ignoreMissing(lookErr)
 	}
 	return err
 }
 
 // inspectRun keeps the methods that take a run's id to this instance's containers.
-func (r *Runtime) inspectRun(ctx context.Context, e *engine, id string) (container.InspectResponse, error) {
-	c, err := e.ContainerInspect(ctx, id)
+func (r *Runtime) inspectRun(ctx context.Context, d *daemon, id string) (container.InspectResponse, error) {
+	c, err := d.ContainerInspect(ctx, id)
 	if id == "" || cerrdefs.IsNotFound(err) || err == nil && c.Config.Labels[LabelInstance] != r.config.Instance {
 		return c, fmt.Errorf("container %.12s: %w", id, runtime.ErrNotFound)
 	}
 	return c, err
 }
 
-func (r *Runtime) requireRunning(ctx context.Context, e *engine, id string) error {
-	c, err := r.inspectRun(ctx, e, id)
+func (r *Runtime) requireRunning(ctx context.Context, d *daemon, id string) error {
+	c, err := r.inspectRun(ctx, d, id)
 	if err == nil && !c.State.Running {
 		return notRunning(id)
 	}

@@ -125,7 +125,7 @@ func longLine(t *testing.T, r rig) {
 	testkit.Must(t, err)
 	_, err = r.request(t.Context(), http.MethodPost, "/control?read=/tmp/text", "")
 	testkit.Must(t, err)
-	testkit.Must(t, r.Stop(t.Context(), r.pod.ID, "app", patience))
+	testkit.Must(t, r.Stop(t.Context(), r.pod.ID, "app", testkit.Timeout))
 
 	var lines []string
 	testkit.Must(t, r.Logs(t.Context(), run.ID, func(line runtime.LogLine) { lines = append(lines, line.Text) }))

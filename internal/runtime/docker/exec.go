@@ -17,52 +17,56 @@ import (
 
 // Exec runs a command in a container. A read of Stdin cannot be interrupted,
 // so the last one may return after Exec has.
-func (r *Runtime) Exec(ctx context.Context, runID string, command runtime.Command) (code int, err error) {
+func (r *Runtime) Exec(ctx context.Context, runID string, command runtime.Command) (int, error) {
+	return r.exec(ctx, runID, container.ExecOptions{}, command)
+}
+
+// exec takes from options what a Command cannot say.
+func (r *Runtime) exec(ctx context.Context, runID string, options container.ExecOptions, command runtime.Command) (code int, err error) {
 	if len(command.Args) == 0 {
 		return 0, errors.New("there is no command to run")
 	}
-	err = r.follow(ctx, func(ctx context.Context, e *engine, opened func()) error {
-		if err := r.requireRunning(ctx, e, runID); err != nil {
+	err = r.follow(ctx, func(ctx context.Context, d *daemon, opened func()) error {
+		if err := r.requireRunning(ctx, d, runID); err != nil {
 			return err
 		}
 		var size *[2]uint
 		if command.Window != (runtime.Window{}) {
 			size = &[2]uint{command.Window.Rows, command.Window.Columns}
 		}
-		exec, err := e.ContainerExecCreate(ctx, runID, container.ExecOptions{
-			Cmd: command.Args, Tty: command.TTY, AttachStdin: command.Stdin != nil, AttachStdout: true, AttachStderr: true,
-			ConsoleSize: size,
-		})
+		options.Cmd, options.Tty, options.ConsoleSize = command.Args, command.TTY, size
+		options.AttachStdin, options.AttachStdout, options.AttachStderr = command.Stdin != nil, true, true
+		exec, err := d.ContainerExecCreate(ctx, runID, options)
 		if err != nil {
 			return err
 		}
 		stream, err := hijack(ctx, func() (types.HijackedResponse, error) {
-			return e.ContainerExecAttach(ctx, exec.ID, container.ExecAttachOptions{Tty: command.TTY, ConsoleSize: size})
+			return d.ContainerExecAttach(ctx, exec.ID, container.ExecAttachOptions{Tty: command.TTY, ConsoleSize: size})
 		})
 		if err != nil {
 			return err
 		}
 		// Before API 1.42, a terminal can be given a size only once its command runs.
-		e.resize(ctx, exec.ID, command.Window)
+		d.resize(ctx, exec.ID, command.Window)
 		opened()
-		defer e.followResizes(ctx, exec.ID, command.Resizes)()
+		defer d.followResizes(ctx, exec.ID, command.Resizes)()
 		if err := converse(ctx, stream, command); err != nil {
 			return err
 		}
-		code, err = e.exitCode(ctx, exec.ID)
+		code, err = d.exitCode(ctx, exec.ID)
 		return err
 	})
 	return code, err
 }
 
 // resize ignores a failure: the command may have ended, and if not, it does without.
-func (e *engine) resize(ctx context.Context, exec string, to runtime.Window) {
+func (d *daemon) resize(ctx context.Context, exec string, to runtime.Window) {
 	if to != (runtime.Window{}) {
-		_ = e.ContainerExecResize(ctx, exec, container.ResizeOptions{Height: to.Rows, Width: to.Columns})
+		_ = d.ContainerExecResize(ctx, exec, container.ResizeOptions{Height: to.Rows, Width: to.Columns})
 	}
 }
 
-func (e *engine) followResizes(ctx context.Context, exec string, resizes <-chan runtime.Window) (stop func()) {
+func (d *daemon) followResizes(ctx context.Context, exec string, resizes <-chan runtime.Window) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var following sync.WaitGroup
 	following.Go(func() {
@@ -70,7 +74,7 @@ func (e *engine) followResizes(ctx context.Context, exec string, resizes <-chan 
 			var window runtime.Window
 			select {
 			case window, open = <-resizes:
-				e.resize(ctx, exec, window)
+				d.resize(ctx, exec, window)
 			case <-ctx.Done():
 				return
 			}
@@ -103,7 +107,7 @@ func converse(ctx context.Context, stream types.HijackedResponse, command runtim
 	return err
 }
 
-// callerOutput keeps a caller's broken socket from passing for the engine's.
+// callerOutput keeps a caller's broken socket from passing for the daemon's.
 type callerOutput struct{ to io.Writer }
 
 func (o callerOutput) Write(p []byte) (int, error) {
@@ -115,9 +119,9 @@ func (o callerOutput) Write(p []byte) (int, error) {
 }
 
 // exitCode polls, because a command's output can end before it does and there is no call that waits.
-func (e *engine) exitCode(ctx context.Context, exec string) (int, error) {
+func (d *daemon) exitCode(ctx context.Context, exec string) (int, error) {
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		state, err := e.ContainerExecInspect(ctx, exec)
+		state, err := d.ContainerExecInspect(ctx, exec)
 		if err != nil || !state.Running {
 			return state.ExitCode, err
 		}

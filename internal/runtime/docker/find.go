@@ -18,7 +18,7 @@ import (
 	"github.com/docker/go-connections/tlsconfig"
 )
 
-// Location is where an engine listens.
+// Location is where a daemon listens.
 type Location struct {
 	// Host is an address as in DOCKER_HOST.
 	Host string
@@ -30,7 +30,7 @@ type Location struct {
 	skipVerify bool
 }
 
-// Find locates the engine without contacting it: host if that is set, then as
+// Find locates the daemon without contacting it: host if that is set, then as
 // the Docker CLI does, then at the first of the usual sockets that exists.
 func Find(host string) (Location, error) {
 	home, _ := os.UserHomeDir()

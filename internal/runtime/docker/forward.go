@@ -20,11 +20,11 @@ import (
 // connection lasts. Plain streams would not do: an exec cannot end its output
 // and go on reading.
 func (r *Runtime) Forward(ctx context.Context, pod string, port int) (net.Conn, error) {
-	way, err := r.findRoute(ctx, pod)
+	sandbox, err := r.findSandbox(ctx, pod)
 	if err != nil {
 		return nil, err
 	}
-	pipe, err := r.relayIn(ctx, way.sandbox)
+	pipe, err := r.relayIn(ctx, sandbox.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -36,8 +36,9 @@ func (r *Runtime) Forward(ctx context.Context, pod string, port int) (net.Conn, 
 
 	ctx, cancel := context.WithTimeout(ctx, r.changeLimit())
 	defer cancel()
+	ip := sandbox.Address.Addr().String()
 	// Loopback comes first, because a database often trusts only the callers that come from there.
-	for _, host := range []string{"127.0.0.1", "::1", way.ip} {
+	for _, host := range []string{"127.0.0.1", "::1", ip} {
 		var stream *tunnel.Stream
 		if stream, err = session.Dial(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(port))); err == nil {
 			go func() {
@@ -51,22 +52,22 @@ func (r *Runtime) Forward(ctx context.Context, pod string, port int) (net.Conn, 
 	if failed, ok := errors.AsType[*net.OpError](err); ok {
 		err = failed.Err
 	}
-	return nil, fmt.Errorf("dial loopback and %s: %w", way.ip, err)
+	return nil, fmt.Errorf("dial loopback and %s: %w", ip, err)
 }
 
 // relayIn starts a relay in a sandbox. It ends when its pipe is closed.
 func (r *Runtime) relayIn(ctx context.Context, sandbox string) (pipe io.ReadWriteCloser, err error) {
-	err = r.change(ctx, func(ctx context.Context, e *engine) error {
-		exec, err := e.ContainerExecCreate(ctx, sandbox, container.ExecOptions{
+	err = r.change(ctx, func(ctx context.Context, d *daemon) error {
+		exec, err := d.ContainerExecCreate(ctx, sandbox, container.ExecOptions{
 			Cmd: []string{"/bunnysim-agent", "relay"}, AttachStdin: true, AttachStdout: true,
 		})
 		if err != nil {
 			return err
 		}
 		attached, err := hijack(ctx, func() (types.HijackedResponse, error) {
-			return e.ContainerExecAttach(ctx, exec.ID, container.ExecAttachOptions{})
+			return d.ContainerExecAttach(ctx, exec.ID, container.ExecAttachOptions{})
 		})
-		pipe = attachedPipe{&frameReader{from: attached.Reader}, attached.Conn}
+		pipe = newAttachedPipe(attached)
 		return err
 	})
 	return pipe, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/distribution/reference"
 	"github.com/docker/docker/api/types/image"
@@ -14,28 +15,32 @@ import (
 )
 
 // Image inspects a local image.
-func (r *Runtime) Image(ctx context.Context, wanted workload.Image) (info runtime.ImageInfo, err error) {
+func (r *Runtime) Image(ctx context.Context, wanted workload.Image) (runtime.ImageInfo, error) {
+	found, err := r.inspectImage(ctx, wanted)
+	if err != nil {
+		return runtime.ImageInfo{}, err
+	}
+	return r.describeVariant(wanted, found)
+}
+
+func (r *Runtime) inspectImage(ctx context.Context, wanted workload.Image) (found image.InspectResponse, err error) {
 	// This also keeps the user's text out of the path of a request.
 	if err := runtime.CheckName(wanted); err != nil {
-		return info, err
+		return found, err
 	}
 	names := []string{wanted.String()}
 	if wanted.Digest != "" {
 		names = append(names, wanted.Digest)
 	}
-	err = r.ask(ctx, func(ctx context.Context, e *engine) error {
+	err = r.ask(ctx, func(ctx context.Context, d *daemon) (err error) {
 		for _, name := range names {
-			found, err := e.ImageInspect(ctx, name)
-			if err == nil {
-				info = imageInfo(found)
-			}
-			if err == nil || ignoreMissing(err) != nil {
+			if found, err = d.inspectWithVariants(ctx, name); err == nil || ignoreMissing(err) != nil {
 				return err
 			}
 		}
 		return fmt.Errorf("image %s: %w", wanted, runtime.ErrNotFound)
 	})
-	return info, err
+	return found, err
 }
 
 func imageInfo(found image.InspectResponse) runtime.ImageInfo {
@@ -53,12 +58,13 @@ func imageInfo(found image.InspectResponse) runtime.ImageInfo {
 	return info
 }
 
-// Images lists the engine's tagged images.
+// Images lists the daemon's tagged images.
 func (r *Runtime) Images(ctx context.Context) (infos []runtime.ImageInfo, err error) {
-	err = r.ask(ctx, func(ctx context.Context, e *engine) error {
-		listed, err := e.ImageList(ctx, image.ListOptions{})
+	err = r.ask(ctx, func(ctx context.Context, d *daemon) error {
+		listed, err := d.ImageList(ctx, image.ListOptions{})
 		for _, found := range listed {
-			if tags := wholeReferences(found.RepoTags); len(tags) > 0 {
+			tags := slices.DeleteFunc(wholeReferences(found.RepoTags), func(tag string) bool { return strings.HasPrefix(tag, loadedPrefix) })
+			if len(tags) > 0 {
 				infos = append(infos, runtime.ImageInfo{ID: found.ID, Tags: tags, Digests: wholeReferences(found.RepoDigests)})
 			}
 		}

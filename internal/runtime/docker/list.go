@@ -13,17 +13,17 @@ import (
 // What is listed is often removed next, so each list checks the labels again.
 // Podman 4 answers with the volumes that have any one of them.
 
-func (e *engine) containers(ctx context.Context, filter filters.Args) ([]container.Summary, error) {
-	found, err := e.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
+func (d *daemon) containers(ctx context.Context, filter filters.Args) ([]container.Summary, error) {
+	found, err := d.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
 	return slices.DeleteFunc(found, func(c container.Summary) bool { return !filter.MatchKVList("label", c.Labels) }), err
 }
 
-func (e *engine) networks(ctx context.Context, filter filters.Args) ([]network.Summary, error) {
-	found, err := e.NetworkList(ctx, network.ListOptions{Filters: filter})
+func (d *daemon) networks(ctx context.Context, filter filters.Args) ([]network.Summary, error) {
+	found, err := d.NetworkList(ctx, network.ListOptions{Filters: filter})
 	return slices.DeleteFunc(found, func(n network.Summary) bool { return !filter.MatchKVList("label", n.Labels) }), err
 }
 
-func (e *engine) volumes(ctx context.Context, filter filters.Args) ([]*volume.Volume, error) {
-	found, err := e.VolumeList(ctx, volume.ListOptions{Filters: filter})
+func (d *daemon) volumes(ctx context.Context, filter filters.Args) ([]*volume.Volume, error) {
+	found, err := d.VolumeList(ctx, volume.ListOptions{Filters: filter})
 	return slices.DeleteFunc(found.Volumes, func(v *volume.Volume) bool { return !filter.MatchKVList("label", v.Labels) }), err
 }

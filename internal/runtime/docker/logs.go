@@ -18,18 +18,18 @@ import (
 // maxLine is where a line of output is cut off.
 const maxLine = 64 << 10
 
-// boundedLog can be read back whatever the engine's default driver is, and cannot fill the disk.
+// boundedLog can be read back whatever the daemon's default driver is, and cannot fill the disk.
 func boundedLog() container.LogConfig {
 	return container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "10m", "max-file": "2"}}
 }
 
 // Logs follows a run's output.
 func (r *Runtime) Logs(ctx context.Context, runID string, line func(runtime.LogLine)) error {
-	return r.follow(ctx, func(ctx context.Context, e *engine, opened func()) error {
-		if _, err := r.inspectRun(ctx, e, runID); err != nil {
+	return r.follow(ctx, func(ctx context.Context, d *daemon, opened func()) error {
+		if _, err := r.inspectRun(ctx, d, runID); err != nil {
 			return err
 		}
-		stream, err := e.ContainerLogs(ctx, runID, container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: true, Timestamps: true})
+		stream, err := d.ContainerLogs(ctx, runID, container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: true, Timestamps: true})
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package docker
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 
 	"github.com/docker/docker/api/types/filters"
 
@@ -34,7 +35,7 @@ const (
 	RoleSandbox = "sandbox"
 	RoleApp     = "app"
 	RoleRelay   = "relay"
-	// RoleTask is a short-lived container that prepares or measures volumes.
+	// RoleTask is a short-lived container that prepares, measures or copies volumes.
 	RoleTask    = "task"
 	RoleNetwork = "network"
 	RoleVolume  = "volume"
@@ -60,6 +61,12 @@ func (n names) app(pod, name string) string { return n.sandbox(pod) + "-" + dige
 func (n names) volume(id string) string     { return n.prefix + "-volume-" + digest(id) }
 func (n names) claim(text string) string    { return n.prefix + "-claim-" + digest(text) }
 func (n names) preparer(id string) string   { return n.volume(id) + "-new" }
+func (n names) copier(id string) string     { return n.volume(id) + "-copy" }
+func (n names) loadedImages() string        { return loadedPrefix + digest(n.instance) }
+
+func (n names) loadedFilter() filters.Args {
+	return filters.NewArgs(filters.Arg("reference", strings.TrimPrefix(n.loadedImages(), "docker.io/")))
+}
 
 func (n names) labels(role string) map[string]string {
 	return map[string]string{LabelInstance: n.instance, LabelRole: role}

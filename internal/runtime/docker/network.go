@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/docker/docker/api/types/network"
+
+	"github.com/bunnysim/bunnysim/internal/runtime/bridge"
 )
 
 // podNetwork is the instance's bridge network. Pods get addresses from the
@@ -29,35 +30,29 @@ func (n podNetwork) podRange() netip.Prefix {
 	return netip.PrefixFrom(netip.AddrFrom4(start), 23)
 }
 
-// IsPod reports whether an address is one that this instance's pods are given.
-func (r *Runtime) IsPod(address netip.Addr) bool {
-	pods := r.network.Load()
-	return pods != nil && pods.podRange().Contains(address.Unmap())
-}
-
 // ensureNetwork finds the network by its label, and makes it if it is missing.
-func (r *Runtime) ensureNetwork(ctx context.Context, e *engine) (podNetwork, error) {
-	pods, err := r.findOrCreateNetwork(ctx, e)
+func (r *Runtime) ensureNetwork(ctx context.Context, d *daemon) (podNetwork, error) {
+	pods, err := r.findOrCreateNetwork(ctx, d)
 	if err == nil {
 		r.network.Store(&pods)
 	}
 	return pods, err
 }
 
-func (r *Runtime) findOrCreateNetwork(ctx context.Context, e *engine) (podNetwork, error) {
+func (r *Runtime) findOrCreateNetwork(ctx context.Context, d *daemon) (podNetwork, error) {
 	unlock, err := r.locks.lock(ctx, r.names.network())
 	if err != nil {
 		return podNetwork{}, err
 	}
 	defer unlock()
 
-	all, err := e.NetworkList(ctx, network.ListOptions{})
+	all, err := d.NetworkList(ctx, network.ListOptions{})
 	if err != nil {
 		return podNetwork{}, err
 	}
 	r.owns.Store(true)
 	slices.SortFunc(all, func(a, b network.Summary) int { return a.Created.Compare(b.Created) })
-	taken := localSubnets()
+	taken := bridge.LocalSubnets()
 	var ours []podNetwork
 	for _, n := range all {
 		for _, pool := range n.IPAM.Config {
@@ -72,20 +67,20 @@ func (r *Runtime) findOrCreateNetwork(ctx context.Context, e *engine) (podNetwor
 		}
 	}
 	if len(ours) == 0 {
-		return r.createNetwork(ctx, e, taken)
+		return r.createNetwork(ctx, d, taken)
 	}
-	// A create whose reply was lost can leave a twin, and old engines then start
-	// nothing on either. The engine refuses to remove the one that is in use.
+	// A create whose reply was lost can leave a twin, and old daemons then start
+	// nothing on either. The daemon refuses to remove the one that is in use.
 	for i := len(ours) - 1; i >= 0 && len(ours) > 1; i-- {
-		if ignoreMissing(e.NetworkRemove(ctx, ours[i].id)) == nil {
+		if ignoreMissing(d.NetworkRemove(ctx, ours[i].id)) == nil {
 			ours = slices.Delete(ours, i, i+1)
 		}
 	}
 	return ours[0], nil
 }
 
-// createNetwork names its subnet, because the engine's own pools hold only 30 networks.
-func (r *Runtime) createNetwork(ctx context.Context, e *engine, taken []netip.Prefix) (podNetwork, error) {
+// createNetwork names its subnet, because the daemon's own pools hold only 30 networks.
+func (r *Runtime) createNetwork(ctx context.Context, d *daemon, taken []netip.Prefix) (podNetwork, error) {
 	ctx, done := lingering(ctx)
 	defer done()
 	candidates := candidateSubnets()
@@ -98,7 +93,7 @@ func (r *Runtime) createNetwork(ctx context.Context, e *engine, taken []netip.Pr
 	for _, subnet := range candidates[:min(len(candidates), 20)] {
 		n := podNetwork{subnet: subnet}
 		var created network.CreateResponse
-		created, err = e.NetworkCreate(ctx, r.names.network(), network.CreateOptions{
+		created, err = d.NetworkCreate(ctx, r.names.network(), network.CreateOptions{
 			Driver: "bridge",
 			Labels: r.names.labels(RoleNetwork),
 			IPAM: &network.IPAM{Config: []network.IPAMConfig{
@@ -125,23 +120,11 @@ func candidateSubnets() []netip.Prefix {
 	return subnets
 }
 
-// localSubnets returns the addresses of this machine, each with the length of its subnet.
-func localSubnets() []netip.Prefix {
-	addresses, _ := net.InterfaceAddrs()
-	var subnets []netip.Prefix
-	for _, address := range addresses {
-		if subnet, err := netip.ParsePrefix(address.String()); err == nil {
-			subnets = append(subnets, subnet)
-		}
-	}
-	return subnets
-}
-
-func (r *Runtime) removeNetworks(ctx context.Context, e *engine) error {
-	ours, err := e.networks(ctx, r.names.filter())
+func (r *Runtime) removeNetworks(ctx context.Context, d *daemon) error {
+	ours, err := d.networks(ctx, r.names.filter())
 	for _, n := range ours {
-		r.leave(ctx, e, n.ID)
-		err = errors.Join(err, ignoreMissing(e.NetworkRemove(ctx, n.ID)))
+		r.leave(ctx, d, n.ID)
+		err = errors.Join(err, ignoreMissing(d.NetworkRemove(ctx, n.ID)))
 	}
 	return err
 }

@@ -1,15 +1,19 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 	"regexp"
 	"slices"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/network"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/runtime/bridge"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -25,51 +29,53 @@ func (r *Runtime) CreatePod(ctx context.Context, config runtime.PodConfig) (runt
 		return runtime.Pod{}, err
 	}
 	var pod runtime.Pod
-	err = r.changeAlone(ctx, r.names.sandbox(config.ID), func(ctx context.Context, e *engine) error {
+	err = r.changeAlone(ctx, r.names.sandbox(config.ID), func(ctx context.Context, d *daemon) error {
 		var left bool
-		if pod, left, err = r.inspectPod(ctx, e, config.ID); err != nil || pod.Running {
+		if pod, left, err = r.inspectPod(ctx, d, config.ID); err != nil || pod.Running {
 			return err
 		}
 		if left {
-			if err := e.removeAll(ctx, r.names.filter(LabelPod+"="+config.ID)); err != nil {
+			if err := d.removeAll(ctx, r.names.filter(LabelPod+"="+config.ID)); err != nil {
 				return err
 			}
 		}
-		pods, err := r.ensureNetwork(ctx, e)
+		pods, err := r.ensureNetwork(ctx, d)
 		if err != nil {
 			return err
 		}
-		sandbox, err := e.run(ctx, r.sandboxBlueprint(e, config, image, pods))
+		sandbox, err := d.run(ctx, r.sandboxBlueprint(d, config, image, pods))
 		if err != nil {
 			return fmt.Errorf("start the pod's sandbox: %w", err)
 		}
 		if pod = r.observeSandbox(ctx, config.ID, sandbox); !pod.Running {
 			return fmt.Errorf("the pod's sandbox ended at once, with exit code %d", sandbox.State.ExitCode)
 		}
+		r.bridge.Created(config)
 		return nil
 	})
 	// Nothing of the user's runs in a sandbox.
-	return pod, ourFault(err)
+	return pod, asAway(err)
 }
 
-func (r *Runtime) sandboxBlueprint(e *engine, pod runtime.PodConfig, image workload.Image, pods podNetwork) blueprint {
-	args := append([]string{"sandbox", pods.relay().String()}, r.endpoints.sandboxArgs()...)
+func (r *Runtime) sandboxBlueprint(d *daemon, pod runtime.PodConfig, image workload.Image, pods podNetwork) blueprint {
+	args := r.bridge.SandboxArgs(pods.relay().String(), pod)
 	b := agentBlueprint(r.names.sandbox(pod.ID), image, r.names.podLabels(RoleSandbox, pod), args...)
 	b.config.Hostname = pod.ID
+	b.host.CapAdd = []string{"NET_ADMIN"} // To block ports. The app's containers do not get it.
 	b.host.NetworkMode = container.NetworkMode(pods.id)
 	// Podman adds a name for the host by itself, and its older versions refuse host-gateway.
-	if !e.podman {
+	if !d.podman {
 		b.host.ExtraHosts = []string{"host.docker.internal:host-gateway"}
 	}
 	return b
 }
 
-// Pod inspects a pod, and learns the way to it.
+// Pod inspects a pod, and notes its address.
 func (r *Runtime) Pod(ctx context.Context, id string) (pod runtime.Pod, err error) {
 	var left bool
-	err = r.ask(ctx, func(ctx context.Context, e *engine) (err error) {
-		pod, left, err = r.inspectPod(ctx, e, id)
-		return ourFault(err)
+	err = r.ask(ctx, func(ctx context.Context, d *daemon) (err error) {
+		pod, left, err = r.inspectPod(ctx, d, id)
+		return asAway(err)
 	})
 	if err == nil && !left {
 		err = fmt.Errorf("pod %s: %w", id, runtime.ErrNotFound)
@@ -78,9 +84,9 @@ func (r *Runtime) Pod(ctx context.Context, id string) (pod runtime.Pod, err erro
 }
 
 // inspectPod also reports whether anything is left of the pod.
-func (r *Runtime) inspectPod(ctx context.Context, e *engine, id string) (runtime.Pod, bool, error) {
-	known, _ := r.route(id)
-	listed, err := e.containers(ctx, r.names.filter(LabelPod+"="+id))
+func (r *Runtime) inspectPod(ctx context.Context, d *daemon, id string) (runtime.Pod, bool, error) {
+	known, _ := r.bridge.Sandbox(id)
+	listed, err := d.containers(ctx, r.names.filter(LabelPod+"="+id))
 	if err != nil {
 		return runtime.Pod{}, false, err
 	}
@@ -90,7 +96,7 @@ func (r *Runtime) inspectPod(ctx context.Context, e *engine, id string) (runtime
 	left := false
 	for _, summary := range listed {
 		// The list lacks exit codes, and lags behind the events.
-		c, err := e.ContainerInspect(ctx, summary.ID)
+		c, err := d.ContainerInspect(ctx, summary.ID)
 		if cerrdefs.IsNotFound(err) {
 			continue
 		} else if err != nil {
@@ -106,9 +112,9 @@ func (r *Runtime) inspectPod(ctx context.Context, e *engine, id string) (runtime
 		}
 	}
 	if !pod.Running {
-		r.forgetSandbox(id, known.sandbox)
+		r.bridge.Remove(id, known.ID)
 	} else if len(runs) > 0 {
-		r.assign(id, owner)
+		r.bridge.Assign(id, owner)
 	}
 	pod.Containers = runs
 	return pod, left, nil
@@ -120,22 +126,23 @@ func (r *Runtime) observeSandbox(ctx context.Context, id string, sandbox contain
 		return pod
 	}
 	// A sandbox that was taken off the network is as good as dead.
-	if link := sandbox.NetworkSettings.Networks[r.names.network()]; link != nil && link.IPAddress != "" {
+	link := cmp.Or(sandbox.NetworkSettings.Networks[r.names.network()], &network.EndpointSettings{})
+	if ip, err := netip.ParseAddr(link.IPAddress); err == nil {
 		pod.Running, pod.IP, pod.HostIP = true, link.IPAddress, link.Gateway
-		r.learn(ctx, id, route{sandbox: sandbox.ID, ip: link.IPAddress, network: link.NetworkID}, link.IPPrefixLen)
+		r.bridge.Add(ctx, id, bridge.Sandbox{ID: sandbox.ID, Network: link.NetworkID, Address: netip.PrefixFrom(ip, link.IPPrefixLen)})
 	}
 	return pod
 }
 
 // PodIDs lists the pods that have a container, running or not.
 func (r *Runtime) PodIDs(ctx context.Context) (ids []string, err error) {
-	err = r.ask(ctx, func(ctx context.Context, e *engine) error {
-		listed, err := e.containers(ctx, r.names.filter(LabelPod))
+	err = r.ask(ctx, func(ctx context.Context, d *daemon) error {
+		listed, err := d.containers(ctx, r.names.filter(LabelPod))
 		for _, c := range listed {
 			r.owns.Store(true)
 			ids = append(ids, c.Labels[LabelPod])
 		}
-		return ourFault(err)
+		return asAway(err)
 	})
 	slices.Sort(ids)
 	return slices.Compact(ids), err
@@ -143,12 +150,12 @@ func (r *Runtime) PodIDs(ctx context.Context) (ids []string, err error) {
 
 // RemovePod removes a pod's containers and its sandbox.
 func (r *Runtime) RemovePod(ctx context.Context, id string) error {
-	return r.changeAlone(ctx, r.names.sandbox(id), func(ctx context.Context, e *engine) error {
-		if err := e.removeAll(ctx, r.names.filter(LabelPod+"="+id)); err != nil {
-			return ourFault(err)
+	return r.changeAlone(ctx, r.names.sandbox(id), func(ctx context.Context, d *daemon) error {
+		if err := d.removeAll(ctx, r.names.filter(LabelPod+"="+id)); err != nil {
+			return asAway(err)
 		}
-		known, _ := r.route(id)
-		r.forgetSandbox(id, known.sandbox)
+		known, _ := r.bridge.Sandbox(id)
+		r.bridge.Remove(id, known.ID)
 		return nil
 	})
 }

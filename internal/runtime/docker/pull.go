@@ -26,39 +26,44 @@ const (
 
 var errStalled = errors.New("the registry has sent nothing for five minutes")
 
-// Pull fetches an image for the engine's platform, or else for linux/amd64,
-// which many engines can emulate.
+// Pull fetches an image for the configured platform. Without one that is
+// Docker's own, or else linux/amd64, which many machines can emulate.
 func (r *Runtime) Pull(ctx context.Context, wanted workload.Image, login workload.Secret, progress func(string)) error {
 	if err := runtime.CheckName(wanted); err != nil {
 		return err
 	}
-	host, _, _ := strings.Cut(wanted.Repository, "/")
-	var options image.PullOptions
-	if login != (workload.Secret{}) {
-		// Three strings always encode.
-		options.RegistryAuth, _ = registry.EncodeAuthConfig(registry.AuthConfig{Username: login.User, Password: login.Value, ServerAddress: host})
-	}
+	options := image.PullOptions{RegistryAuth: registryAuth(wanted, login), Platform: r.config.Platform}
 	err := r.pull(ctx, wanted, options, progress)
-	if err != nil && containsAny(err.Error(), "no matching manifest", "no match for platform") {
+	if err != nil && options.Platform == "" && containsAny(err.Error(), "no matching manifest", "no match for platform") {
 		options.Platform = "linux/amd64"
 		err = r.pull(ctx, wanted, options, progress)
 	}
-	if err == nil || ctx.Err() != nil || errors.Is(err, workload.ErrRuntimeAway) {
-		return err
+	return explainRegistry(ctx, wanted, login, err)
+}
+
+func registryHost(of workload.Image) string {
+	host, _, _ := strings.Cut(of.Repository, "/")
+	return host
+}
+
+func registryAuth(wanted workload.Image, login workload.Secret) string {
+	if login == (workload.Secret{}) {
+		return ""
 	}
-	return explainPull(host, login, err)
+	// Three strings always encode.
+	auth, _ := registry.EncodeAuthConfig(registry.AuthConfig{Username: login.User, Password: login.Value, ServerAddress: registryHost(wanted)})
+	return auth
 }
 
 func (r *Runtime) pull(ctx context.Context, wanted workload.Image, options image.PullOptions, progress func(string)) error {
-	return r.follow(ctx, func(ctx context.Context, e *engine, opened func()) error {
-		// The engine answers only after the registry has, so a long wait is not its fault.
-		opened()
+	return r.transfer(ctx, func(ctx context.Context, d *daemon) error {
+		// Docker answers only after the registry has, so a long wait is not its fault.
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
 		stall := time.AfterFunc(pullStall, func() { cancel(errStalled) })
 		defer stall.Stop()
 
-		stream, err := e.ImagePull(ctx, wanted.String(), options)
+		stream, err := d.ImagePull(ctx, wanted.String(), options)
 		if err == nil {
 			defer stream.Close()
 			meter := pullMeter{layers: map[string]layerProgress{}, tell: progress}
@@ -74,10 +79,13 @@ func (r *Runtime) pull(ctx context.Context, wanted workload.Image, options image
 	})
 }
 
-// explainPull puts the cause first. It wraps nothing of the engine's error,
+// explainRegistry puts the cause first. It wraps nothing of the daemon's error,
 // which quotes the registry, and that may quote the password.
-func explainPull(host string, login workload.Secret, err error) error {
-	detail := err.Error()
+func explainRegistry(ctx context.Context, wanted workload.Image, login workload.Secret, err error) error {
+	if err == nil || ctx.Err() != nil || errors.Is(err, workload.ErrRuntimeAway) {
+		return err
+	}
+	host, detail := registryHost(wanted), err.Error()
 	lower := strings.ToLower(detail)
 	if login.Value != "" {
 		basic := base64.StdEncoding.EncodeToString([]byte(login.User + ":" + login.Value))

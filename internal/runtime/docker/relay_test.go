@@ -1,19 +1,18 @@
 package docker_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/runtime/bridge"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
+	"github.com/bunnysim/bunnysim/internal/runtime/runtimetest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -21,7 +20,7 @@ import (
 
 func TestADeadRelayIsNoVerdictAndComesBack(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, docker.Config{Dial: docker.DialRelay})
+	r := newRig(t, docker.Config{Dial: bridge.DialRelay})
 	r.serve(t, workload.Container{})
 	if _, err := r.Dial(t.Context(), r.pod.ID, "tcp", 81); !errors.Is(err, syscall.ECONNREFUSED) {
 		t.Errorf("a closed port gives %v", err)
@@ -54,42 +53,19 @@ func TestADeadRelayIsNoVerdictAndComesBack(t *testing.T) {
 	testkit.Eventually(t, "the relay goes with the last pod", func() bool { return len(r.containers(t, "")) == 0 })
 }
 
-// onePeer gives one workload a peer, which answers on HTTP alone.
-type onePeer struct {
-	caller workload.Key
-	name   string
-}
-
-func (p onePeer) PeerNames(caller workload.Key) []string {
-	if caller != p.caller {
-		return nil
-	}
-	return []string{p.name}
-}
-
-func (onePeer) PeerPorts() []int { return []int{workload.PeerHTTPPort} }
-
-func (onePeer) ForwardPeer(context.Context, workload.Key, int, net.Conn) bool { return false }
-
-// serveEndpoints answers the pods' calls with "<name> serves <host>".
-func (r rig) serveEndpoints(t *testing.T, name string, port int) {
-	server := http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		fmt.Fprint(w, name, " serves ", request.Host)
-	})}
-	listener := r.ListenEndpoints(port, onePeer{r.pod.Workload, name + "-peer"})
-	var serving sync.WaitGroup
-	serving.Go(func() { _ = server.Serve(listener) })
-	t.Cleanup(func() {
-		server.Close()
-		serving.Wait()
-	})
+// serveEndpoints gives the pods of the rig's account the name "<name>-peer".
+func (r rig) serveEndpoints(name string, port int) *runtimetest.Services {
+	services := &runtimetest.Services{Name: name, Port: port}
+	services.SetNames(r, r.pod.Workload.Account, name+"-peer")
+	r.SetServices(services)
+	return services
 }
 
 func TestAPodCallsEndpointsByName(t *testing.T) {
 	t.Parallel()
 	old := newRig(t, docker.Config{})
-	old.serveEndpoints(t, "old", 28669)
-	old.SetHosts([]string{"mc-first.localhost", "two words", "a\n127.0.0.9 b"})
+	services := old.serveEndpoints("old", 28669)
+	services.SetNames(old, "", "mc-first.localhost", "two words", "a\n127.0.0.9 b")
 	if found := old.containers(t, ""); len(found) > 0 {
 		t.Errorf("without a pod there are the containers %v", found)
 	}
@@ -98,9 +74,9 @@ func TestAPodCallsEndpointsByName(t *testing.T) {
 	if !strings.Contains(hosts, "mc-first.localhost") || strings.Contains(hosts, "words") || strings.Contains(hosts, "127.0.0.9") {
 		t.Fatalf("a new pod's /etc/hosts is %q", hosts)
 	}
-	old.await(t, "/fetch?url=http://mc-first.localhost:28669/", "old serves mc-first.localhost:28669")
+	old.await(t, "/fetch?url=http://mc-first.localhost:28669/", "old: pod1 of tests")
 
-	old.SetHosts([]string{"mc-2.localhost"})
+	services.SetNames(old, "", "mc-2.localhost")
 	testkit.Eventually(t, "a running pod has the new name alone", func() bool {
 		hosts := old.get(t, "/files/etc/hosts")
 		return strings.Contains(hosts, "mc-2.localhost") && !strings.Contains(hosts, "mc-first") && strings.Contains(hosts, old.pod.ID)
@@ -108,20 +84,19 @@ func TestAPodCallsEndpointsByName(t *testing.T) {
 
 	// A new process adopts the pod, and has come up on another port.
 	next := newRig(t, docker.Config{Instance: old.instance})
-	next.serveEndpoints(t, "next", 28670)
-	next.SetHosts([]string{"mc-third.localhost"})
+	next.serveEndpoints("next", 28670).SetNames(next, "", "mc-third.localhost")
 	_, err := next.Pod(t.Context(), next.pod.ID)
 	testkit.Must(t, err)
 	next.await(t, "/files/etc/hosts", "mc-third.localhost")
-	next.await(t, "/fetch?url=http://127.0.0.1:28670/", "next serves")
-	next.await(t, "/fetch?url=http://next-peer/", "next serves next-peer")
+	next.await(t, "/fetch?url=http://127.0.0.1:28670/", "next: pod1 of tests")
+	next.await(t, "/fetch?url=http://next-peer/", "next: pod1 of tests called 80")
 	testkit.Must(t, old.RemovePod(t.Context(), old.pod.ID))
 }
 
 func TestAnAppInASparePodKnowsItsPeersFromItsStartAndKeepsPort80(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, docker.Config{})
-	r.serveEndpoints(t, "our", 28669)
+	r.serveEndpoints("our", 28669)
 	_, err := r.CreatePod(t.Context(), runtime.PodConfig{ID: r.pod.ID})
 	testkit.Must(t, err)
 	run := r.start(t, workload.Container{Name: "first", Args: []string{"-read", "/etc/hosts", "-exit", "0"}})
@@ -134,22 +109,22 @@ func TestAnAppInASparePodKnowsItsPeersFromItsStartAndKeepsPort80(t *testing.T) {
 	r.start(t, workload.Container{Name: "web", Args: []string{"-http", "80"}})
 	r.serve(t, workload.Container{})
 	r.await(t, "/fetch?url=http://localhost/", "version")
-	r.await(t, "/fetch?url=http://our-peer/", "our serves our-peer")
+	r.await(t, "/fetch?url=http://our-peer/", "our: pod1 of tests called 80")
 }
 
 func TestAnAppKeepsAPortThatIsAlsoBunnysims(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, docker.Config{})
-	r.serveEndpoints(t, "bunnysim", 8080)
+	r.serveEndpoints("bunnysim", 8080)
 	r.serve(t, workload.Container{Probes: workload.Probes{Readiness: &workload.Probe{TCP: &workload.TCPCheck{Port: 8080}}}})
-	if answer := r.get(t, "/fetch?url=http://127.0.0.1:8080/"); strings.Contains(answer, "bunnysim serves") {
+	if answer := r.get(t, "/fetch?url=http://127.0.0.1:8080/"); strings.Contains(answer, "bunnysim: pod1") {
 		t.Errorf("on its own port the pod hears %q", answer)
 	}
 }
 
 func BenchmarkDial(b *testing.B) {
 	const download = 16 << 20
-	for _, mode := range []docker.DialMode{docker.DialAuto, docker.DialRelay} {
+	for _, mode := range []bridge.DialMode{bridge.DialAuto, bridge.DialRelay} {
 		r := newRig(b, docker.Config{Dial: mode})
 		r.serve(b, workload.Container{})
 		b.Run(string(mode)+"/connect and request", func(b *testing.B) {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
@@ -21,9 +20,6 @@ import (
 	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
-
-// patience is generous because test machines are often loaded.
-const patience = 2 * time.Minute
 
 // rig is a runtime and one pod of it, which need not exist yet.
 type rig struct {
@@ -81,7 +77,7 @@ func (r rig) request(ctx context.Context, method, path, body string) (string, er
 	if err != nil {
 		return "", err
 	}
-	response, err := (&http.Client{Transport: transport, Timeout: patience}).Do(request)
+	response, err := (&http.Client{Transport: transport, Timeout: testkit.Timeout}).Do(request)
 	if err != nil {
 		return "", err
 	}

@@ -13,11 +13,11 @@ import (
 // Stats takes one reading of a container's cgroup.
 func (r *Runtime) Stats(ctx context.Context, runID string) (runtime.Stats, error) {
 	var reading container.StatsResponse
-	err := r.ask(ctx, func(ctx context.Context, e *engine) error {
-		if err := r.requireRunning(ctx, e, runID); err != nil {
+	err := r.ask(ctx, func(ctx context.Context, d *daemon) error {
+		if err := r.requireRunning(ctx, d, runID); err != nil {
 			return err
 		}
-		response, err := e.ContainerStatsOneShot(ctx, runID)
+		response, err := d.ContainerStatsOneShot(ctx, runID)
 		if err != nil {
 			return err
 		}
@@ -25,7 +25,7 @@ func (r *Runtime) Stats(ctx context.Context, runID string) (runtime.Stats, error
 		err = json.NewDecoder(response.Body).Decode(&reading)
 		// A container that ends meanwhile gives a blank reading, or none.
 		if err != nil || reading.Read.IsZero() {
-			if ended := r.requireRunning(ctx, e, runID); ended != nil {
+			if ended := r.requireRunning(ctx, d, runID); ended != nil {
 				return ended
 			}
 		}

@@ -3,7 +3,10 @@ package docker
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"io"
+	"sync"
+	"sync/atomic"
 
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/pkg/stdcopy"
@@ -39,8 +42,8 @@ func (f *frameReader) Read(p []byte) (int, error) {
 }
 
 // hijack gives up when ctx ends. The client heeds a context only while it
-// dials, and would wait for ever on an engine that then hangs; the call that is
-// left behind ends when the engine answers or drops it.
+// dials, and would wait for ever on a daemon that then hangs; the call that is
+// left behind ends when the daemon answers or drops it.
 func hijack(ctx context.Context, attach func() (types.HijackedResponse, error)) (types.HijackedResponse, error) {
 	type result struct {
 		stream types.HijackedResponse
@@ -63,4 +66,46 @@ func hijack(ctx context.Context, attach func() (types.HijackedResponse, error)) 
 	case <-ctx.Done():
 		return types.HijackedResponse{}, ctx.Err()
 	}
+}
+
+// attachedPipe reads a process's output, and writes its input.
+type attachedPipe struct {
+	io.Reader
+	io.WriteCloser
+}
+
+func newAttachedPipe(attached types.HijackedResponse) attachedPipe {
+	return attachedPipe{&frameReader{from: attached.Reader}, attached.Conn}
+}
+
+// piped gives read what write writes, and waits for both.
+func piped(write func(io.Writer) error, read func(io.Reader) error) error {
+	from, to := io.Pipe()
+	var writer sync.WaitGroup
+	defer writer.Wait()
+	defer from.Close()
+	writer.Go(func() { to.CloseWithError(write(to)) })
+	return read(from)
+}
+
+// callerInput keeps a caller's broken reader from passing for Docker's fault.
+type callerInput struct {
+	from   io.Reader
+	failed atomic.Pointer[error]
+}
+
+func (i *callerInput) Read(p []byte) (int, error) {
+	n, err := i.from.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		i.failed.Store(&err)
+	}
+	return n, err
+}
+
+// blame returns the reader's failure if it had one, and else err.
+func (i *callerInput) blame(err error) error {
+	if failed := i.failed.Load(); failed != nil {
+		return errors.New("read the archive: " + (*failed).Error())
+	}
+	return err
 }

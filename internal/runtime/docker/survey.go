@@ -13,7 +13,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 )
 
-// Instance is what the engine holds of one bunnysim, which need not be this one.
+// Instance is what the daemon holds of one bunnysim, which need not be this one.
 type Instance struct {
 	ID                            string
 	Containers, Networks, Volumes int
@@ -27,14 +27,14 @@ type Instance struct {
 	claims int
 }
 
-// Survey lists the instances that have anything on the engine: all, or the one with this ID.
+// Survey lists the instances that have anything on the daemon: all, or the one with this ID.
 func (r *Runtime) Survey(ctx context.Context, id string) ([]Instance, error) {
 	filter := filters.NewArgs(filters.Arg("label", LabelInstance))
 	if id != "" {
 		filter = newNames(id).filter()
 	}
 	found := census{}
-	err := r.ask(ctx, func(ctx context.Context, e *engine) error { return found.take(ctx, e, filter) })
+	err := r.ask(ctx, func(ctx context.Context, d *daemon) error { return found.take(ctx, d, filter) })
 	var instances []Instance
 	for _, id := range slices.Sorted(maps.Keys(found)) {
 		instances = append(instances, *found[id])
@@ -52,10 +52,10 @@ func (c census) owner(labels map[string]string) *Instance {
 }
 
 // take reads the claims last, so that they are no older than what they stand for.
-func (c census) take(ctx context.Context, e *engine, filter filters.Args) error {
-	containers, containersErr := e.containers(ctx, filter)
-	networks, networksErr := e.networks(ctx, filter)
-	volumes, volumesErr := e.volumes(ctx, filter)
+func (c census) take(ctx context.Context, d *daemon, filter filters.Args) error {
+	containers, containersErr := d.containers(ctx, filter)
+	networks, networksErr := d.networks(ctx, filter)
+	volumes, volumesErr := d.volumes(ctx, filter)
 	if err := cmp.Or(containersErr, networksErr, volumesErr); err != nil {
 		return err
 	}
@@ -70,14 +70,14 @@ func (c census) take(ctx context.Context, e *engine, filter filters.Args) error 
 	for _, found := range volumes {
 		if owner := c.owner(found.Labels); holdsData(found) {
 			owner.Volumes++
-		} else if err := owner.readClaim(ctx, e, found.Labels[LabelClaim]); err != nil {
+		} else if err := owner.readClaim(ctx, d, found.Labels[LabelClaim]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (i *Instance) readClaim(ctx context.Context, e *engine, text string) error {
+func (i *Instance) readClaim(ctx context.Context, d *daemon, text string) error {
 	var claim Claim
 	i.claims++
 	i.Claim = nil
@@ -87,7 +87,7 @@ func (i *Instance) readClaim(ctx context.Context, e *engine, text string) error 
 	if claim.Container == "" {
 		return nil
 	}
-	found, err := e.ContainerInspect(ctx, claim.Container)
+	found, err := d.ContainerInspect(ctx, claim.Container)
 	i.ContainerRuns = err == nil && (found.State.Running || found.State.Paused || found.State.Restarting)
 	return ignoreMissing(err)
 }
@@ -95,26 +95,27 @@ func (i *Instance) readClaim(ctx context.Context, e *engine, text string) error 
 // Remove removes the containers and network of an instance that is dead, and perhaps its volumes.
 func (r *Runtime) Remove(ctx context.Context, dead Instance, volumes bool) error {
 	theirs := newNames(dead.ID)
-	return r.change(ctx, func(ctx context.Context, e *engine) error {
-		if err := e.removeAll(ctx, theirs.filter()); err != nil {
+	return r.change(ctx, func(ctx context.Context, d *daemon) error {
+		if err := d.removeAll(ctx, theirs.filter()); err != nil {
 			return err
 		}
-		networks, err := e.networks(ctx, theirs.filter())
+		networks, err := d.networks(ctx, theirs.filter())
 		for _, n := range networks {
 			if dead.Claim != nil && dead.Claim.Container != "" {
 				// A stopped container cannot start again while it is on a network that is gone.
-				_ = e.NetworkDisconnect(ctx, n.ID, dead.Claim.Container, true)
+				_ = d.NetworkDisconnect(ctx, n.ID, dead.Claim.Container, true)
 			}
-			err = errors.Join(err, ignoreMissing(e.NetworkRemove(ctx, n.ID)))
+			err = errors.Join(err, ignoreMissing(d.NetworkRemove(ctx, n.ID)))
 		}
+		err = errors.Join(err, d.removeLoaded(ctx, theirs))
 		if err == nil && volumes {
 			var data []*volume.Volume
-			data, err = e.volumes(ctx, theirs.filter(LabelRole+"="+RoleVolume))
-			err = errors.Join(err, e.removeVolumes(ctx, data))
+			data, err = d.volumes(ctx, theirs.filter(LabelRole+"="+RoleVolume))
+			err = errors.Join(err, d.removeVolumes(ctx, data))
 		}
 		if err != nil {
 			return err
 		}
-		return e.dropClaim(ctx, theirs)
+		return d.dropClaim(ctx, theirs)
 	})
 }

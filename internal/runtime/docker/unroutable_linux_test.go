@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/bunnysim/bunnysim/internal/runtime/bridge"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
 	"github.com/bunnysim/bunnysim/internal/testkit"
@@ -27,7 +28,7 @@ func TestTheRelayIsChosenWithoutARouteAndDiesWithItsProcess(t *testing.T) {
 		return
 	}
 	t.Parallel()
-	r := newRig(t, docker.Config{Dial: docker.DialDirect})
+	r := newRig(t, docker.Config{Dial: bridge.DialDirect})
 	host := testimage.Docker(t).DaemonHost()
 	if !strings.HasPrefix(host, "unix://") {
 		testkit.Missing(t, "an engine that another network namespace can reach, unlike %s", host)

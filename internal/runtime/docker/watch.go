@@ -15,17 +15,17 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// Watch renews the instance's claim, and follows the engine's events.
+// Watch renews the instance's claim, and follows the daemon's events.
 func (r *Runtime) Watch(ctx context.Context, notify func(runtime.Change)) error {
-	// The engine answers before it subscribes. Asking for all events since now,
+	// The daemon answers before it subscribes. Asking for all events since now,
 	// by its own clock, closes that gap.
 	options := events.ListOptions{Filters: eventFilter()}
-	err := r.ask(ctx, func(ctx context.Context, e *engine) error {
-		fresh, err := describe(ctx, e.Client)
+	err := r.ask(ctx, func(ctx context.Context, d *daemon) error {
+		fresh, err := describe(ctx, d.Client)
 		if err != nil {
-			return ourFault(err)
+			return asAway(err)
 		}
-		r.engine.Store(fresh)
+		r.daemon.Store(fresh)
 		if now, err := time.Parse(time.RFC3339Nano, fresh.info.SystemTime); err == nil {
 			options.Since = now.Format(time.RFC3339Nano)
 		}
@@ -41,20 +41,20 @@ func (r *Runtime) Watch(ctx context.Context, notify func(runtime.Change)) error 
 			r.config.Log.Warn("this instance could not leave its claim on the engine, which `bunnysim prune` goes by", "error", err)
 		}
 	}
-	return r.follow(ctx, func(ctx context.Context, e *engine, opened func()) error {
+	return r.follow(ctx, func(ctx context.Context, d *daemon, opened func()) error {
 		subscribed := sync.OnceFunc(func() {
 			opened()
 			notify(runtime.Change{})
 		})
-		if e.podman { // It does not answer until it has an event.
+		if d.podman { // It does not answer until it has an event.
 			subscribed()
 		}
-		messages, failed := e.Events(ctx, options)
+		messages, failed := d.Events(ctx, options)
 		subscribed()
 		for {
 			select {
 			case err := <-failed:
-				return ourFault(fmt.Errorf("the stream of Docker's events ended: %w", err))
+				return asAway(fmt.Errorf("the stream of Docker's events ended: %w", err))
 			case message := <-messages:
 				r.report(message, notify)
 			}
@@ -78,7 +78,7 @@ func (r *Runtime) report(message events.Message, notify func(runtime.Change)) {
 	case message.Type == events.ImageEventType:
 		notify(runtime.Change{Images: true})
 	case pod != "" && labels[LabelInstance] == r.config.Instance:
-		r.forgetSandbox(pod, message.Actor.ID)
+		r.bridge.Remove(pod, message.Actor.ID)
 		notify(runtime.Change{Pod: pod})
 	}
 }

@@ -3,6 +3,7 @@ package runtimetest
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -51,7 +52,7 @@ func (s *suite) startReplaces(t *testing.T, pod runtime.PodConfig) {
 
 func (s *suite) logsFollow(t *testing.T, pod runtime.PodConfig) {
 	run := s.serve(t, pod, server)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Timeout)
 	defer cancel()
 	lines, ended := make(chan runtime.LogLine, 100), make(chan error, 1)
 	go func() { ended <- s.rt.Logs(ctx, run.ID, func(line runtime.LogLine) { lines <- line }) }()
@@ -64,13 +65,13 @@ func (s *suite) logsFollow(t *testing.T, pod runtime.PodConfig) {
 		t.Fatalf("Logs returned %v while the run lasted", err)
 	}
 
-	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, server, patience))
+	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, server, testkit.Timeout))
 	if got, want := s.pod(t, pod).Containers[server], (runtime.Run{ID: run.ID}); got != want {
 		t.Errorf("after Stop the run is %+v, want %+v", got, want)
 	}
 	testkit.Must(t, <-ended)
-	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, server, patience))
-	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, "never started", patience))
+	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, server, testkit.Timeout))
+	testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, "never started", testkit.Timeout))
 }
 
 func (s *suite) exit(t *testing.T, pod runtime.PodConfig) {
@@ -88,8 +89,8 @@ func (s *suite) exit(t *testing.T, pod runtime.PodConfig) {
 
 	var last runtime.LogLine
 	testkit.Must(t, s.rt.Logs(t.Context(), run.ID, func(line runtime.LogLine) { last = line }))
-	if last.Text != LastWords || !last.Stderr {
-		t.Errorf("the last line is %+v, want %q on stderr", last, LastWords)
+	if last.Text != LastLine || !last.Stderr {
+		t.Errorf("the last line is %+v, want %q on stderr", last, LastLine)
 	}
 }
 
@@ -139,6 +140,9 @@ func (s *suite) volumes(t *testing.T) {
 		testkit.Must(t, err)
 		if _, listed := usage[missing]; listed || len(usage) != want {
 			t.Errorf("usage is %v, want %d instances and not %s", usage, want, missing)
+		}
+		if ids := testkit.Value(s.rt.VolumeIDs(t.Context()))(t); !slices.Equal(ids, []string{made}[:want]) {
+			t.Errorf("VolumeIDs returned %q, want %d", ids, want)
 		}
 	}
 

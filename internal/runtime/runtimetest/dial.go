@@ -41,7 +41,7 @@ func (s *suite) dial(t *testing.T) {
 		cancel()
 		testkit.Must(t, err)
 		defer conn.Close()
-		testkit.Must(t, conn.SetDeadline(time.Now().Add(patience)))
+		testkit.Must(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 		wantEcho(t, conn)
 	})
 	t.Run("ADeadlineEndsARead", func(t *testing.T) {
@@ -67,7 +67,7 @@ func (s *suite) dial(t *testing.T) {
 	})
 	t.Run("AStoppedContainerHangsUpAndRefuses", func(t *testing.T) {
 		conn := s.connect(t, pod, "tcp", EchoPort)
-		testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, "app", patience))
+		testkit.Must(t, s.rt.Stop(t.Context(), pod.ID, "app", testkit.Timeout))
 		if _, err := conn.Read(make([]byte, 1)); err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("Read returned %v", err)
 		}
@@ -83,7 +83,7 @@ func (s *suite) connect(t *testing.T, pod runtime.PodConfig, network string, por
 	conn, err := s.rt.Dial(ctx, pod.ID, network, port)
 	testkit.Must(t, err)
 	t.Cleanup(func() { conn.Close() })
-	testkit.Must(t, conn.SetDeadline(time.Now().Add(patience)))
+	testkit.Must(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 	return conn
 }
 

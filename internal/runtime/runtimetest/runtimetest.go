@@ -20,7 +20,7 @@ const (
 // The details of the other behaviours.
 const (
 	ExitCode  = 3
-	LastWords = "exiting with code 3"
+	LastLine  = "exiting with code 3"
 	BusyBytes = 32 << 20
 )
 
@@ -32,7 +32,7 @@ const (
 	// Serves answers GET / with 200 on HTTPPort, echoes on EchoPort, logs a
 	// line on stdout, and exits with 0 on SIGTERM.
 	Serves Behavior = iota
-	// Exits at once with ExitCode. Its last line is LastWords, on stderr.
+	// Exits at once with ExitCode. Its last line is LastLine, on stderr.
 	Exits
 	// Busy opens no port, keeps a core busy and holds BusyBytes of memory.
 	Busy
@@ -57,6 +57,10 @@ type Subject struct {
 	TagImage func(t *testing.T, rt runtime.Runtime)
 	// KillSandbox kills the sandbox of the pod in which run is running.
 	KillSandbox func(t *testing.T, rt runtime.Runtime, pod string, run runtime.Run)
+	// Fetch has a pod that Serves get a URL, and returns the body.
+	Fetch func(t *testing.T, rt runtime.Runtime, pod, url string) (string, error)
+	// Knows reports whether such a pod has been given a host name.
+	Knows func(t *testing.T, rt runtime.Runtime, pod, name string) bool
 }
 
 // Run runs the suite. Pods are slow to make, so each group of rules shares one.
@@ -65,6 +69,7 @@ func Run(t *testing.T, subject Subject) {
 	t.Run("Images", s.images)
 	t.Run("Pods", s.pods)
 	t.Run("Dial", s.dial)
+	t.Run("Network", s.network)
 	t.Run("Containers", s.containers)
 	t.Run("Volumes", s.volumes)
 	t.Run("Close", s.close)

@@ -6,20 +6,17 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// patience is generous because test machines are often loaded.
-const patience = 2 * time.Minute
-
 type suite struct {
 	Subject
-	rt  runtime.Runtime
-	key workload.Key
+	rt       runtime.Runtime
+	key      workload.Key
+	services *Services
 
 	mu      sync.Mutex
 	changes []runtime.Change
@@ -27,7 +24,8 @@ type suite struct {
 
 func newSuite(t *testing.T, subject Subject) *suite {
 	s := &suite{Subject: subject, key: workload.Key{Account: "suite", ID: "app"}}
-	s.rt = s.open(t)
+	s.rt, s.services = s.open(t), &Services{Name: "suite", Port: 28669}
+	s.rt.SetServices(s.services)
 	testkit.Must(t, s.rt.Ping(t.Context()))
 
 	var watcher sync.WaitGroup
@@ -70,9 +68,14 @@ func (s *suite) awaitChange(t *testing.T, want runtime.Change) {
 // createPod makes a pod that goes when the test ends.
 func (s *suite) createPod(t *testing.T) runtime.PodConfig {
 	t.Helper()
+	return s.createPodOf(t, s.key)
+}
+
+func (s *suite) createPodOf(t *testing.T, owner workload.Key) runtime.PodConfig {
+	t.Helper()
 	pod := runtime.PodConfig{
 		ID:       workload.RandomID(workload.Alphanumeric, 14),
-		Workload: s.key,
+		Workload: owner,
 		Name:     "My app / 1",
 		Region:   "DE",
 		Hash:     "0123456789abcdef",

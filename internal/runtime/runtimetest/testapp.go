@@ -1,7 +1,10 @@
 package runtimetest
 
 import (
+	"context"
 	"fmt"
+	"net"
+	"strings"
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
@@ -34,7 +37,20 @@ func OnDocker(newRuntime func(t *testing.T) runtime.Runtime) Subject {
 			testkit.Must(t, err)
 			testkit.Must(t, docker.ContainerKill(t.Context(), container.HostConfig.NetworkMode.ConnectedContainer(), "KILL"))
 		},
+		Fetch: func(t *testing.T, rt runtime.Runtime, pod, url string) (string, error) {
+			return askTestApp(t, rt, pod, "/fetch?url="+url)
+		},
+		// A look-up of a name that is missing would leave the machine.
+		Knows: func(t *testing.T, rt runtime.Runtime, pod, name string) bool {
+			return strings.Contains(testkit.Value(askTestApp(t, rt, pod, "/files/etc/hosts"))(t), name)
+		},
 	}
+}
+
+func askTestApp(t *testing.T, rt runtime.Runtime, pod, path string) (string, error) {
+	return Get(t.Context(), "http://pod"+path, func(ctx context.Context, _ string) (net.Conn, error) {
+		return rt.Dial(ctx, pod, "tcp", HTTPPort)
+	})
 }
 
 func testApp(image workload.Image, behavior Behavior) workload.Container {

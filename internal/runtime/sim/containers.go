@@ -17,14 +17,15 @@ type run struct {
 	config  runtime.ContainerConfig
 	started time.Time
 	effect  Script
+	written runtime.Written
 	// cpu is the processor time used until metered.
 	cpu     time.Duration
 	metered time.Time
 	// conns holds the container's end of each open connection.
 	conns map[*conn]struct{}
-	// lastWords is set, if at all, before ended is closed.
-	lastWords runtime.LogLine
-	ended     chan struct{}
+	// lastLine is set, if at all, before ended is closed.
+	lastLine runtime.LogLine
+	ended    chan struct{}
 }
 
 // Start runs a container at once. If a script crashes it, or its role is to
@@ -106,8 +107,8 @@ func (r *Runtime) Logs(ctx context.Context, runID string, line func(runtime.LogL
 		return ctx.Err()
 	case <-run.ended:
 	}
-	if run.lastWords.Text != "" {
-		line(run.lastWords)
+	if run.lastLine.Text != "" {
+		line(run.lastLine)
 	}
 	return nil
 }
@@ -171,7 +172,7 @@ func (r *Runtime) end(run *run, how Crash) {
 		how.ExitCode = runtime.ExitKilled
 	}
 	run.Running, run.ExitCode, run.OutOfMemory = false, how.ExitCode, how.OutOfMemory
-	run.lastWords = runtime.LogLine{Time: time.Now(), Stderr: true, Text: how.Log}
+	run.lastLine = runtime.LogLine{Time: time.Now(), Stderr: true, Text: how.Log}
 	close(run.ended)
 	run.hangUp()
 	r.tell(runtime.Change{Pod: run.pod.config.ID})

@@ -3,7 +3,9 @@ package sim
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -61,6 +63,24 @@ func (r *Runtime) Pull(ctx context.Context, image workload.Image, _ workload.Sec
 		progress("simulated: no registry was contacted")
 	}
 	return nil
+}
+
+// Platforms is linux/amd64 for every image.
+func (r *Runtime) Platforms(ctx context.Context, image workload.Image, _ workload.Secret) ([]string, error) {
+	if _, err := r.Image(ctx, image); err != nil {
+		return nil, err
+	}
+	return []string{platform}, nil
+}
+
+// Load keeps nothing, and so finds nothing. Image finds any name.
+func (r *Runtime) Load(_ context.Context, key string, _ func(io.Writer, string) error) (runtime.ImageInfo, error) {
+	return runtime.ImageInfo{}, fmt.Errorf("loaded image %s: %w", key, runtime.ErrNotFound)
+}
+
+// AgentImage fails: nothing could run it.
+func (r *Runtime) AgentImage(context.Context) (workload.Image, error) {
+	return workload.Image{}, errors.New("the simulated runtime has no agent")
 }
 
 // MoveTag gives the image's tag a new ID, as building it again would.

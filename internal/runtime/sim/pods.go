@@ -16,6 +16,10 @@ type pod struct {
 	config runtime.PodConfig
 	ip     netip.Addr
 	dead   bool
+	// alive ends when the pod is removed.
+	alive   context.Context
+	remove  context.CancelFunc
+	sockets *runtime.Sockets
 	// runs holds the latest run of each container, the oldest first.
 	runs []*run
 }
@@ -42,8 +46,10 @@ func (r *Runtime) CreatePod(ctx context.Context, config runtime.PodConfig) (runt
 	r.addresses++
 	// From 10.1.0.2 on, skipping the last bytes that look like a network's or a gateway's.
 	ip := netip.AddrFrom4([4]byte{10, byte(1 + n/250/256%255), byte(n / 250), byte(2 + n%250)})
-	r.pods[config.ID] = &pod{config: config, ip: ip}
-	return r.pods[config.ID].view(), nil
+	p := &pod{config: config, ip: ip}
+	p.alive, p.remove = context.WithCancel(context.Background())
+	r.pods[config.ID] = p
+	return p.view(), nil
 }
 
 // Pod returns what is left of a pod.
@@ -110,6 +116,7 @@ func (r *Runtime) removePod(id string) {
 	for len(p.runs) > 0 {
 		r.removeRun(p.runs[0])
 	}
+	p.remove()
 	delete(r.pods, id)
 	r.tell(runtime.Change{Pod: id})
 }

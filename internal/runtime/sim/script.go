@@ -2,12 +2,12 @@ package sim
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/distribution/reference"
 
+	"github.com/bunnysim/bunnysim/internal/problems"
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -54,19 +54,15 @@ type Crash struct {
 }
 
 // SetScripts replaces an account's scripts; none clears them. They act at once.
-// If any is wrong nothing changes, and the error has a line for each problem.
+// If any is wrong nothing changes, and the error is a problems.List.
 func (r *Runtime) SetScripts(account string, scripts []Script) error {
 	checked := make([]script, len(scripts))
-	var problems []error
+	var found problems.List
 	for i, s := range scripts {
-		var found []string
-		checked[i], found = check(s)
-		for _, problem := range found {
-			problems = append(problems, fmt.Errorf("scripts[%d].%s", i, problem))
-		}
+		checked[i] = check(s, fmt.Sprintf("scripts[%d].", i), &found)
 	}
-	if len(problems) > 0 {
-		return errors.Join(problems...)
+	if len(found) > 0 {
+		return found
 	}
 
 	r.mu.Lock()
@@ -102,29 +98,23 @@ type script struct {
 	image workload.Image
 }
 
-func check(s Script) (checked script, problems []string) {
+func check(s Script, prefix string, found *problems.List) (checked script) {
 	checked.Script = s.clone()
 	if s.Image != "" {
 		var err error
-		if checked.image, err = parseImage(s.Image); err != nil {
-			problems = append(problems, fmt.Sprintf("image: %q is not a reference such as nginx:1.27: %v", s.Image, err))
-		}
+		checked.image, err = parseImage(s.Image)
+		found.Check(err == nil, prefix+"image", "must be a reference such as nginx:1.27, not %q: %v", s.Image, err)
 	}
 	for _, role := range s.FailProbes {
-		if role != workload.Startup && role != workload.Readiness && role != workload.Liveness {
-			problems = append(problems, fmt.Sprintf("failProbes: %q is not startup, readiness or liveness", role))
-		}
+		known := role == workload.Startup || role == workload.Readiness || role == workload.Liveness
+		found.Check(known, prefix+"failProbes", "must hold startup, readiness or liveness, not %q", role)
 	}
-	if s.Crash != nil && (s.Crash.ExitCode < 0 || s.Crash.ExitCode > 255) {
-		problems = append(problems, "crash.exitCode: must be from 0 to 255")
+	if s.Crash != nil {
+		found.Range(prefix+"crash.exitCode", s.Crash.ExitCode, 0, 255)
 	}
-	if valid := s.CPUs >= 0 && s.CPUs <= maxCPUs; !valid {
-		problems = append(problems, fmt.Sprintf("cpus: must be from 0 to %d", maxCPUs))
-	}
-	if s.MemoryBytes < 0 {
-		problems = append(problems, "memoryBytes: must not be negative")
-	}
-	return checked, problems
+	found.Check(s.CPUs >= 0 && s.CPUs <= maxCPUs, prefix+"cpus", "must be from 0 to %d", maxCPUs)
+	found.Check(s.MemoryBytes >= 0, prefix+"memoryBytes", "must not be negative")
+	return checked
 }
 
 func parseImage(text string) (workload.Image, error) {

@@ -25,6 +25,7 @@ type Runtime struct {
 
 	mu       sync.Mutex
 	away     bool
+	services runtime.Services
 	watchers map[*watcher]struct{}
 	pods     map[string]*pod
 	runs     map[string]*run

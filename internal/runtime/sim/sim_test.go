@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	goruntime "runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 
@@ -32,7 +34,7 @@ func TestSuite(t *testing.T) {
 		Image: func(*testing.T) workload.Image { return nginx },
 		Container: func(t *testing.T, rt runtime.Runtime, pod runtime.PodConfig, name string, behavior runtimetest.Behavior) workload.Container {
 			script := map[runtimetest.Behavior]sim.Script{
-				runtimetest.Exits:       {Crash: &sim.Crash{ExitCode: runtimetest.ExitCode, Log: runtimetest.LastWords}},
+				runtimetest.Exits:       {Crash: &sim.Crash{ExitCode: runtimetest.ExitCode, Log: runtimetest.LastLine}},
 				runtimetest.Busy:        {CPUs: 1, MemoryBytes: runtimetest.BusyBytes},
 				runtimetest.Overeats:    {Crash: &sim.Crash{OutOfMemory: true}},
 				runtimetest.CannotStart: {StartError: "no such program"},
@@ -48,6 +50,15 @@ func TestSuite(t *testing.T) {
 		TagImage: func(_ *testing.T, rt runtime.Runtime) { rt.(*sim.Runtime).MoveTag(nginx) },
 		KillSandbox: func(t *testing.T, rt runtime.Runtime, pod string, _ runtime.Run) {
 			testkit.Must(t, rt.(*sim.Runtime).KillSandbox(pod))
+		},
+		Fetch: func(t *testing.T, rt runtime.Runtime, pod, url string) (string, error) {
+			return runtimetest.Get(t.Context(), url, func(ctx context.Context, address string) (net.Conn, error) {
+				return rt.(*sim.Runtime).Call(ctx, pod, address)
+			})
+		},
+		Knows: func(t *testing.T, rt runtime.Runtime, pod, name string) bool {
+			_, err := rt.(*sim.Runtime).Call(t.Context(), pod, name+":1")
+			return errors.Is(err, syscall.ECONNREFUSED)
 		},
 	})
 }

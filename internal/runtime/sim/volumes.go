@@ -3,7 +3,18 @@ package sim
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 )
+
+// VolumeIDs lists the instances that containers have mounted.
+func (r *Runtime) VolumeIDs(ctx context.Context) ([]string, error) {
+	if err := r.lock(ctx); err != nil {
+		return nil, err
+	}
+	defer r.mu.Unlock()
+	return slices.Sorted(maps.Keys(r.volumes)), nil
+}
 
 // VolumeUsage returns zero for each instance that exists: nothing writes to them.
 func (r *Runtime) VolumeUsage(ctx context.Context, instances []string) (map[string]int64, error) {

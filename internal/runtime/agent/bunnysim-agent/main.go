@@ -12,7 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime/agent/demo"
 )
 
-var errUsage = errors.New("usage: bunnysim-agent sandbox RELAY [PORT NAME...] | relay | usage DIR... | demo")
+var errUsage = errors.New("usage: bunnysim-agent sandbox FLAG... NAME... | relay | usage DIR... | written SINCE SKIP... | remove [PATH...] | replace DIR | demo")
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -27,11 +27,17 @@ func run(args []string) error {
 	}
 	switch command, args := args[0], args[1:]; command {
 	case "sandbox":
-		return sandbox(args)
+		return runSandbox(args)
 	case "relay":
 		return relay()
 	case "usage":
 		return usage(args)
+	case "written":
+		return written(args)
+	case "remove":
+		return remove(args)
+	case "replace":
+		return replace(args)
 	case "demo":
 		return demo.Run(args)
 	}

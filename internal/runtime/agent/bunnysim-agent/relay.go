@@ -17,6 +17,7 @@ import (
 func relay() error {
 	ctx, stop := untilStopped()
 	defer stop()
+	enlargePipes()
 	session := tunnel.New(stdio{os.Stdin, os.Stdout}, tunnel.Config{Relay: true, Handle: dialPod})
 	go keepListening(ctx, session)
 	return session.Run(ctx)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -15,12 +17,23 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime/agent/tunnel"
 )
 
-// sandbox holds a pod's network until it is stopped, and meanwhile lets the pod
-// call endpoints. A failure of that is only logged: the pod lives as long as
-// this process does.
-func sandbox(args []string) error {
-	if len(args) == 0 {
-		return errUsage
+// sandbox holds a pod's network, and sets it up as bunnysim says. Only
+// runSandbox's goroutine writes its fields.
+type sandbox struct {
+	relay                     string
+	plain, tls                loopbackListener
+	loopbackNames, relayNames []string
+	blocked                   []string
+}
+
+// runSandbox runs until it is stopped. It only logs what fails: the pod lives as long as this process does.
+func runSandbox(args []string) error {
+	flags := flag.NewFlagSet("sandbox", flag.ContinueOnError)
+	relay := flags.String("relay", "", "the relay's IP address")
+	port := flags.String("port", "0", "bunnysim's port")
+	block := flags.String("block", "", "TCP ports to block, with spaces between")
+	if err := flags.Parse(args); err != nil {
+		return err
 	}
 	ctx, stop := untilStopped()
 	defer stop()
@@ -28,72 +41,87 @@ func sandbox(args []string) error {
 	yield := make(chan os.Signal, 1)
 	signal.Notify(yield, syscall.SIGHUP)
 
-	door := &endpoints{relay: args[0]}
-	changes := make(chan func())
-	if len(args) > 1 {
-		door.setHosts(args[1], args[2:])
-		go door.follow(changes)
-	}
+	s := &sandbox{relay: *relay, loopbackNames: flags.Args()}
+	s.block(strings.Fields(*block))
+	s.plain.listen(*port, s.passTo(tunnel.LoopbackPort))
+	s.writeNames()
+	orders := make(chan order)
+	go s.follow(orders)
 	for {
 		select {
-		case change := <-changes:
-			change()
+		case order := <-orders:
+			s.obey(order)
 		case <-yield:
-			door.stopListening()
+			s.plain.close()
 		case <-ctx.Done():
 			return nil
 		}
 	}
 }
 
-// endpoints makes bunnysim's port and host names mean inside a pod what they
-// mean outside, and the names of the pod's peers mean the relay.
-type endpoints struct {
-	relay        string
-	port         string
-	hosts, peers []string
-	listeners    []net.Listener
+// order is a line from bunnysim, and where its answer goes.
+type order struct {
+	words []string
+	from  io.Writer
 }
 
-// follow passes on each change that bunnysim tells of, whichever process of it is running.
-func (e *endpoints) follow(changes chan<- func()) {
+// follow passes on each line from bunnysim, whichever process of it is running.
+func (s *sandbox) follow(orders chan<- order) {
 	for ; ; time.Sleep(retryPause) {
-		conn, err := e.dialRelay(tunnel.HostsPort)
-		if err != nil {
-			continue
+		if conn, err := s.dialRelay(tunnel.SandboxPort); err == nil {
+			readLines(conn, func(words []string) { orders <- order{words, conn} })
+			conn.Close()
 		}
-		readLines(conn, func(words []string) {
-			switch {
-			case len(words) < 2:
-			case words[0] == tunnel.HostsLine:
-				changes <- func() { e.setHosts(words[1], words[2:]) }
-			case words[0] == tunnel.PeersLine:
-				changes <- func() {
-					e.peers = words[2:]
-					e.publish()
-					fmt.Fprintln(conn, words[1])
-				}
+	}
+}
+
+func (s *sandbox) obey(o order) {
+	switch words := o.words; {
+	case len(words) > 0 && words[0] == tunnel.BlockLine:
+		s.block(words[1:])
+	case len(words) < 2:
+	case words[0] == tunnel.HostsLine:
+		s.plain.listen(words[1], s.passTo(tunnel.LoopbackPort))
+		s.loopbackNames = words[2:]
+		s.writeNames()
+	case words[0] == tunnel.TLSLine:
+		s.tls.listen(words[1], s.passTo(tunnel.LoopbackTLSPort))
+	case words[0] == tunnel.NamesLine:
+		s.relayNames = words[2:]
+		s.writeNames()
+		fmt.Fprintln(o.from, words[1])
+	case words[0] == tunnel.SocketsLine:
+		sockets, err := podSockets()
+		if err != nil {
+			log.Print(err)
+			return
+		}
+		text, _ := json.Marshal(sockets) // Addresses always encode.
+		fmt.Fprintln(o.from, words[0], words[1], string(text))
+	}
+}
+
+// block makes these the pod's blocked ports.
+func (s *sandbox) block(ports []string) {
+	for _, port := range slices.Concat(s.blocked, ports) {
+		if wanted := slices.Contains(ports, port); wanted != slices.Contains(s.blocked, port) {
+			if err := setBlocked(port, wanted); err != nil {
+				log.Printf("block port %s: %v", port, err)
 			}
-		})
-		conn.Close()
+		}
 	}
+	s.blocked = ports
 }
 
-func (e *endpoints) setHosts(port string, names []string) {
-	if port != e.port {
-		e.listen(port)
-	}
-	e.hosts = names
-	e.publish()
-}
-
-func (e *endpoints) publish() {
+func (s *sandbox) writeNames() {
 	var entries []string
-	for _, name := range e.peers {
-		entries = append(entries, e.relay+"\t"+name)
+	relayed := map[string]bool{}
+	for _, name := range s.relayNames {
+		entries = append(entries, s.relay+"\t"+name)
+		relayed[name] = true
 	}
-	for _, name := range e.hosts {
-		if !slices.Contains(e.peers, name) {
+	for _, name := range s.loopbackNames {
+		if !relayed[name] {
 			entries = append(entries, "127.0.0.1\t"+name)
 		}
 	}
@@ -102,16 +130,49 @@ func (e *endpoints) publish() {
 	}
 }
 
-func (e *endpoints) stopListening() {
-	for _, listener := range e.listeners {
-		listener.Close()
+// passTo returns a handler that passes connections on to a port of the relay.
+func (s *sandbox) passTo(port string) func(net.Conn) {
+	return func(caller net.Conn) {
+		defer caller.Close()
+		relay, err := s.dialRelay(port)
+		if err != nil {
+			log.Print(err)
+			return
+		}
+		defer relay.Close()
+		go func() {
+			_, _ = io.Copy(relay, caller)
+			_ = relay.(*net.TCPConn).CloseWrite()
+		}()
+		_, _ = io.Copy(caller, relay)
 	}
-	e.listeners = nil
 }
 
-func (e *endpoints) listen(port string) {
-	e.stopListening()
-	e.port = port
+// dialRelay keeps trying for a while: the relay starts beside the first pod, and may be replaced.
+func (s *sandbox) dialRelay(port string) (net.Conn, error) {
+	for giveUp := time.Now().Add(15 * time.Second); ; time.Sleep(retryPause) {
+		conn, err := net.DialTimeout("tcp", net.JoinHostPort(s.relay, port), time.Second)
+		if err == nil || time.Now().After(giveUp) {
+			return conn, err
+		}
+	}
+}
+
+// loopbackListener listens on one port of loopback.
+type loopbackListener struct {
+	port      string
+	listeners []net.Listener
+}
+
+// listen moves to another port; "0" is none. A port that was closed for the app's sake stays closed.
+func (l *loopbackListener) listen(port string, handle func(net.Conn)) {
+	if port == l.port {
+		return
+	}
+	l.close()
+	if l.port = port; port == "0" {
+		return
+	}
 	// Some clients take *.localhost for ::1 without looking it up.
 	for _, loopback := range []string{"127.0.0.1", "::1"} {
 		listener, err := net.Listen("tcp", net.JoinHostPort(loopback, port))
@@ -119,61 +180,14 @@ func (e *endpoints) listen(port string) {
 			log.Print(err)
 			continue
 		}
-		e.listeners = append(e.listeners, listener)
-		go serve(listener, e.pass)
+		l.listeners = append(l.listeners, listener)
+		go serve(listener, handle)
 	}
 }
 
-func (e *endpoints) pass(caller net.Conn) {
-	defer caller.Close()
-	relay, err := e.dialRelay(tunnel.EndpointsPort)
-	if err != nil {
-		log.Print(err)
-		return
+func (l *loopbackListener) close() {
+	for _, listener := range l.listeners {
+		listener.Close()
 	}
-	defer relay.Close()
-	go func() {
-		_, _ = io.Copy(relay, caller)
-		_ = relay.(*net.TCPConn).CloseWrite()
-	}()
-	_, _ = io.Copy(caller, relay)
-}
-
-// dialRelay keeps trying for a while: the relay starts beside the first pod, and may be replaced.
-func (e *endpoints) dialRelay(port string) (net.Conn, error) {
-	for giveUp := time.Now().Add(15 * time.Second); ; time.Sleep(retryPause) {
-		conn, err := net.DialTimeout("tcp", net.JoinHostPort(e.relay, port), time.Second)
-		if err == nil || time.Now().After(giveUp) {
-			return conn, err
-		}
-	}
-}
-
-const hostsMark = "\t# bunnysim\n"
-
-// writeHosts replaces our lines and keeps all others. It writes in place,
-// because the pod's containers have this very file mounted.
-func writeHosts(path string, entries []string) error {
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	old, err := io.ReadAll(file)
-	if err != nil {
-		return err
-	}
-	var text strings.Builder
-	for line := range strings.Lines(string(old)) {
-		if !strings.HasSuffix(line, hostsMark) {
-			text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
-		}
-	}
-	for _, entry := range entries {
-		text.WriteString(entry + hostsMark)
-	}
-	if _, err := file.WriteAt([]byte(text.String()), 0); err != nil {
-		return err
-	}
-	return file.Truncate(int64(text.Len()))
+	l.listeners = nil
 }

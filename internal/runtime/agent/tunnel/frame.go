@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"syscall"
 )
 
@@ -66,9 +67,18 @@ func cost(payload []byte) int { return headerSize + len(payload) }
 // The two ends may run on systems with different error numbers, so the errors
 // that callers tell apart travel by name.
 const (
-	refused = "refused"
-	reset   = "reset"
+	refused  = "refused"
+	reset    = "reset"
+	shortage = "shortage"
 )
+
+var errShortage = errors.New("the relay is short of descriptors, ports or memory")
+
+// IsShortage reports whether a dial failed for want of something at the dialling end, here or at the relay.
+func IsShortage(err error) bool {
+	shortages := []error{errShortage, syscall.EMFILE, syscall.ENFILE, syscall.EADDRNOTAVAIL, syscall.ENOBUFS, syscall.ENOMEM}
+	return slices.ContainsFunc(shortages, func(shortage error) bool { return errors.Is(err, shortage) })
+}
 
 func encodeError(err error) []byte {
 	switch {
@@ -78,6 +88,8 @@ func encodeError(err error) []byte {
 		return []byte(refused)
 	case errors.Is(err, syscall.ECONNRESET):
 		return []byte(reset)
+	case IsShortage(err):
+		return []byte(shortage)
 	}
 	return []byte(err.Error())
 }
@@ -90,6 +102,8 @@ func decodeError(payload []byte) error {
 		return syscall.ECONNREFUSED
 	case reset:
 		return syscall.ECONNRESET
+	case shortage:
+		return errShortage
 	default:
 		return errors.New(text)
 	}

@@ -1,5 +1,10 @@
 // Package tunnel carries many TCP and UDP connections over one byte stream:
 // the standard input and output of the relay container. Either end can open one.
+//
+// It stands in place of a library such as yamux for three reasons. The agent must
+// build from the standard library alone. A probe must see a refusal, a half-close
+// and each datagram as it would on a socket. And a probe must not wait behind
+// other streams' data, which takes a say in the order of frames.
 package tunnel
 
 import (
@@ -12,25 +17,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-)
-
-// PortsFeed is the address of a stream that the relay opens first. It is sent a
-// line at each change, with the ports to listen on. The relay passes each connection
-// to them on as a stream whose address is the caller's IP and the port that it called.
-const PortsFeed = "ports"
-
-// The ports on which the relay listens to sandboxes. They are the least likely to be a peer's.
-const (
-	// EndpointsPort leads to the HTTP endpoints.
-	EndpointsPort = "65534"
-	// HostsPort sends a line of words at each change, which starts with one of those below.
-	HostsPort = "65533"
-
-	// HostsLine goes on with the endpoints' port and their names.
-	HostsLine = "hosts"
-	// PeersLine goes on with a word and the names of the pod's peers. The
-	// sandbox sends that word back as a line once the names work.
-	PeersLine = "peers"
 )
 
 // Config describes one end of a tunnel.

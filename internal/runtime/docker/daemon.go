@@ -14,24 +14,25 @@ import (
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/sync/errgroup"
 )
 
-// engine is a client of an engine that has answered, and what is known of it.
-type engine struct {
+// daemon is a client of a daemon that has answered, and what is known of it.
+type daemon struct {
 	*client.Client
 	// arch is a GOARCH.
 	arch   string
 	podman bool
-	// info changes when the engine is restarted with another size.
+	// info changes when the daemon is restarted with another size.
 	info system.Info
 }
 
-// connect looks for the engine anew each time until one answers: its socket
+// connect looks for the daemon anew each time until one answers: its socket
 // may not exist before it is started.
-func (r *Runtime) connect(ctx context.Context) (*engine, error) {
-	if e := r.engine.Load(); e != nil {
-		return e, nil
+func (r *Runtime) connect(ctx context.Context) (*daemon, error) {
+	if d := r.daemon.Load(); d != nil {
+		return d, nil
 	}
 	location, err := Find(r.config.Host)
 	if err != nil {
@@ -41,20 +42,20 @@ func (r *Runtime) connect(ctx context.Context) (*engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := describe(ctx, c)
+	d, err := describe(ctx, c)
 	if err != nil {
 		c.Close()
 		return nil, err
 	}
-	if !r.engine.CompareAndSwap(nil, e) {
+	if !r.daemon.CompareAndSwap(nil, d) {
 		c.Close()
-		return r.engine.Load(), nil
+		return r.daemon.Load(), nil
 	}
-	r.config.Log.Debug("found the engine", "host", location.Host, "from", location.Source, "version", e.info.ServerVersion)
-	return e, nil
+	r.config.Log.Debug("found the engine", "host", location.Host, "from", location.Source, "version", d.info.ServerVersion)
+	return d, nil
 }
 
-func describe(ctx context.Context, c *client.Client) (*engine, error) {
+func describe(ctx context.Context, c *client.Client) (*daemon, error) {
 	version, err := c.ServerVersion(ctx)
 	if err != nil {
 		return nil, err
@@ -69,55 +70,63 @@ func describe(ctx context.Context, c *client.Client) (*engine, error) {
 	podman := slices.ContainsFunc(version.Components, func(part types.ComponentVersion) bool {
 		return strings.Contains(part.Name, "Podman")
 	})
-	return &engine{Client: c, arch: version.Arch, podman: podman, info: info}, nil
+	return &daemon{Client: c, arch: version.Arch, podman: podman, info: info}, nil
 }
 
 // blueprint is all that goes into a container.
 type blueprint struct {
-	name    string
-	config  container.Config
-	host    container.HostConfig
-	network network.NetworkingConfig
-	// files are put in place before the start.
-	files []entry
+	name     string
+	config   container.Config
+	host     container.HostConfig
+	network  network.NetworkingConfig
+	platform *ocispec.Platform
+	// files are put in place first. Then each of beforeStart is given the container's id.
+	files       []entry
+	beforeStart []func(ctx context.Context, id string) error
 }
 
 // create makes a container in place of any of that name, and returns its id.
-func (e *engine) create(ctx context.Context, b blueprint) (string, error) {
+func (d *daemon) create(ctx context.Context, b blueprint) (string, error) {
 	ctx, done := lingering(ctx)
 	defer done()
-	created, err := e.ContainerCreate(ctx, &b.config, &b.host, &b.network, nil, b.name)
+	created, err := d.ContainerCreate(ctx, &b.config, &b.host, &b.network, b.platform, b.name)
 	// Podman reports a taken name as an internal error.
 	if err != nil && (cerrdefs.IsConflict(err) || strings.Contains(err.Error(), "already in use")) {
-		if err := e.remove(ctx, b.name); err != nil {
+		if err := d.remove(ctx, b.name); err != nil {
 			return "", err
 		}
-		created, err = e.ContainerCreate(ctx, &b.config, &b.host, &b.network, nil, b.name)
+		created, err = d.ContainerCreate(ctx, &b.config, &b.host, &b.network, b.platform, b.name)
 	}
 	return created.ID, err
 }
 
 // run creates and starts a container. One that does not start is removed.
-func (e *engine) run(ctx context.Context, b blueprint) (container.InspectResponse, error) {
-	id, err := e.create(ctx, b)
+func (d *daemon) run(ctx context.Context, b blueprint) (container.InspectResponse, error) {
+	id, err := d.create(ctx, b)
 	if err != nil {
 		return container.InspectResponse{}, err
 	}
-	if err = e.upload(ctx, id, b.files...); err == nil {
-		err = e.ContainerStart(ctx, id, container.StartOptions{})
+	err = d.upload(ctx, id, b.files...)
+	for _, step := range b.beforeStart {
+		if err == nil {
+			err = step(ctx, id)
+		}
+	}
+	if err == nil {
+		err = d.ContainerStart(ctx, id, container.StartOptions{})
 	}
 	if err != nil {
 		// Without a reply it may well be running, and is then there to be adopted.
 		if !unanswered(err) {
-			_ = e.remove(ctx, id) // Or else the next try does.
+			_ = d.remove(ctx, id) // Or else the next try does.
 		}
 		return container.InspectResponse{}, err
 	}
-	return e.ContainerInspect(ctx, id)
+	return d.ContainerInspect(ctx, id)
 }
 
 // upload puts files into a container, which need not run.
-func (e *engine) upload(ctx context.Context, id string, files ...entry) error {
+func (d *daemon) upload(ctx context.Context, id string, files ...entry) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -125,20 +134,20 @@ func (e *engine) upload(ctx context.Context, id string, files ...entry) error {
 	if err != nil {
 		return err
 	}
-	return e.CopyToContainer(ctx, id, "/", bytes.NewReader(packed), container.CopyToContainerOptions{})
+	return d.CopyToContainer(ctx, id, "/", bytes.NewReader(packed), container.CopyToContainerOptions{})
 }
 
 // remove kills a container, and returns once it and its anonymous volumes are gone.
-func (e *engine) remove(ctx context.Context, id string) error {
-	err := e.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+func (d *daemon) remove(ctx context.Context, id string) error {
+	err := d.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
 	if cerrdefs.IsConflict(err) && strings.Contains(err.Error(), "in progress") {
-		err = e.wait(ctx, id, container.WaitConditionRemoved)
+		err = d.wait(ctx, id, container.WaitConditionRemoved)
 	}
 	return ignoreMissing(err)
 }
 
-func (e *engine) removeAll(ctx context.Context, filter filters.Args) error {
-	found, err := e.containers(ctx, filter)
+func (d *daemon) removeAll(ctx context.Context, filter filters.Args) error {
+	found, err := d.containers(ctx, filter)
 	if err != nil {
 		return err
 	}
@@ -148,7 +157,7 @@ func (e *engine) removeAll(ctx context.Context, filter filters.Args) error {
 		removals.SetLimit(16)
 		for _, c := range found {
 			if (c.Labels[LabelRole] == RoleSandbox) == sandboxes {
-				removals.Go(func() error { return e.remove(ctx, c.ID) })
+				removals.Go(func() error { return d.remove(ctx, c.ID) })
 			}
 		}
 		if err := removals.Wait(); err != nil {
@@ -158,8 +167,8 @@ func (e *engine) removeAll(ctx context.Context, filter filters.Args) error {
 	return nil
 }
 
-func (e *engine) wait(ctx context.Context, id string, until container.WaitCondition) error {
-	ended, failed := e.ContainerWait(ctx, id, until)
+func (d *daemon) wait(ctx context.Context, id string, until container.WaitCondition) error {
+	ended, failed := d.ContainerWait(ctx, id, until)
 	select {
 	case <-ended:
 		return nil

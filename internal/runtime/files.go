@@ -1,0 +1,37 @@
+package runtime
+
+import (
+	"context"
+	"io"
+)
+
+// Files reaches the file system of a container, and needs no tool in its image.
+// Paths are absolute, and a link in the container never leads out of it.
+// A runtime whose containers have no files returns errors.ErrUnsupported.
+type Files interface {
+	// CopyIn unpacks a tar archive in a folder of a container, which need not run.
+	// Owners and modes are the archive's; missing parents are made, as root's.
+	CopyIn(ctx context.Context, runID, dir string, archive io.Reader) error
+	// CopyOut writes a file or folder of a container, which need not run, as a
+	// tar archive whose names start with the last element of path.
+	CopyOut(ctx context.Context, runID, path string, to io.Writer) error
+	// RemoveFiles removes files and whole folders in a running container. A missing one is no error.
+	RemoveFiles(ctx context.Context, runID string, paths []string) error
+	// Written measures what a running container has written outside its volumes.
+	// It walks all of the container's files, on the container's share of CPU.
+	Written(ctx context.Context, runID string) (Written, error)
+}
+
+// Written is what a restart of a container would lose.
+type Written struct {
+	// Bytes counts blocks, so the holes of a sparse file are free.
+	Bytes int64
+	// Files has the thousand largest, the largest first.
+	Files []WrittenFile
+}
+
+// WrittenFile is a file that a container has made or changed.
+type WrittenFile struct {
+	Path  string
+	Bytes int64
+}
