@@ -45,17 +45,17 @@ func Image(t testing.TB, config Config) v1.Image {
 	t.Helper()
 	layer, err := appLayer()
 	testkit.Must(t, err)
-	return assemble(t, layer, Entrypoint, config)
+	return assemble(t, layer, []string{Entrypoint}, config)
 }
 
-func assemble(t testing.TB, layer v1.Layer, entrypoint string, config Config) v1.Image {
+func assemble(t testing.TB, layer v1.Layer, entrypoint []string, config Config) v1.Image {
 	t.Helper()
 	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS:           "linux",
 		Architecture: architecture(),
 		RootFS:       v1.RootFS{Type: "layers"},
 		Config: v1.Config{
-			Entrypoint:   []string{entrypoint},
+			Entrypoint:   entrypoint,
 			Cmd:          config.Cmd,
 			Env:          config.Env,
 			User:         config.User,

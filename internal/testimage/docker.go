@@ -1,5 +1,5 @@
-// Package testimage gives tests the program in fixtures/testapp as an image in
-// the local Docker engine, with no base image and no registry. It is for tests only.
+// Package testimage gives tests images in the local Docker engine, with no base image and
+// no registry: of the program in fixtures/testapp, and of Debian's. It is for tests only.
 package testimage
 
 import (
