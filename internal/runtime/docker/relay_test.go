@@ -2,7 +2,6 @@ package docker_test
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -119,24 +118,5 @@ func TestAnAppKeepsAPortThatIsAlsoBunnysims(t *testing.T) {
 	r.serve(t, workload.Container{Probes: workload.Probes{Readiness: &workload.Probe{TCP: &workload.TCPCheck{Port: 8080}}}})
 	if answer := r.get(t, "/fetch?url=http://127.0.0.1:8080/"); strings.Contains(answer, "bunnysim: pod1") {
 		t.Errorf("on its own port the pod hears %q", answer)
-	}
-}
-
-func BenchmarkDial(b *testing.B) {
-	const download = 16 << 20
-	for _, mode := range []bridge.DialMode{bridge.DialAuto, bridge.DialRelay} {
-		r := newRig(b, docker.Config{Dial: mode})
-		r.serve(b, workload.Container{})
-		b.Run(string(mode)+"/connect and request", func(b *testing.B) {
-			for b.Loop() {
-				r.get(b, "/healthz/ready")
-			}
-		})
-		b.Run(string(mode)+"/download", func(b *testing.B) {
-			b.SetBytes(download)
-			for b.Loop() {
-				r.get(b, fmt.Sprint("/bytes?n=", download))
-			}
-		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"syscall"
 )
 
@@ -37,7 +38,27 @@ const (
 	// window is how much a stream may have sent that was not yet read. It keeps
 	// one slow reader from holding up the others, and memory flat.
 	window = 256 << 10
+	// A stream that is read quickly may grow its window to maxWindow, while all have grown by less than maxExtraWindows.
+	maxWindow       = 2 << 20
+	maxExtraWindows = 32 << 20
 )
+
+// payloads holds the buffers of large frames.
+var payloads = sync.Pool{New: func() any { return new([maxPayload]byte) }}
+
+func newPayload(size int) []byte {
+	if size < maxPayload/2 {
+		return make([]byte, size)
+	}
+	return payloads.Get().(*[maxPayload]byte)[:size]
+}
+
+// recycle takes back a payload that is no longer used.
+func recycle(payload []byte) {
+	if cap(payload) == maxPayload {
+		payloads.Put((*[maxPayload]byte)(payload[:maxPayload]))
+	}
+}
 
 func (f frame) appendTo(b []byte) []byte {
 	b = append(b, byte(f.kind))
@@ -56,7 +77,7 @@ func readFrame(r io.Reader) (frame, error) {
 	if f.kind < kindOpen || f.kind > kindPong || size > maxPayload || f.kind == kindCredit && size != 4 {
 		return frame{}, fmt.Errorf("bad frame %q", header)
 	}
-	f.payload = make([]byte, size)
+	f.payload = newPayload(int(size))
 	_, err := io.ReadFull(r, f.payload)
 	return f, err
 }

@@ -35,12 +35,13 @@ type Session struct {
 	config Config
 	pipe   io.ReadWriteCloser
 	heard  atomic.Uint64
-	wake   chan struct{}
+	outbox outbox
+	// extraWindow is what all streams have added to their windows.
+	extraWindow atomic.Int64
 
 	mu      sync.Mutex
 	streams map[uint32]*Stream
 	lastID  uint32
-	outbox  []byte
 	err     error
 }
 
@@ -49,7 +50,7 @@ func New(pipe io.ReadWriteCloser, config Config) *Session {
 	if config.Down == nil {
 		config.Down = errors.New("the tunnel is down")
 	}
-	s := &Session{config: config, pipe: pipe, wake: make(chan struct{}, 1), streams: map[uint32]*Stream{}}
+	s := &Session{config: config, pipe: pipe, outbox: outbox{wake: make(chan struct{}, 1)}, streams: map[uint32]*Stream{}}
 	if config.Relay {
 		s.lastID = 1 // Odd ids are the relay's.
 	}
@@ -70,8 +71,9 @@ func (s *Session) Run(ctx context.Context) error {
 	err := fmt.Errorf("%w: the relay's stream ended (%s)", s.config.Down, context.Cause(ctx).Error())
 	s.mu.Lock()
 	streams := s.streams
-	s.streams, s.outbox, s.err = nil, nil, err
+	s.streams, s.err = nil, err
 	s.mu.Unlock()
+	s.outbox.close()
 	for _, stream := range streams {
 		stream.end(err)
 	}
@@ -93,7 +95,7 @@ func (s *Session) Dial(ctx context.Context, network, address string) (*Stream, e
 
 	// The ping tells a silent tunnel from a silent target.
 	heard := s.Ping()
-	s.send(frame{kindOpen, stream.id, []byte(network + " " + address)})
+	s.outbox.send(frame{kindOpen, stream.id, []byte(network + " " + address)})
 	err := stream.awaitAccept(ctx)
 	if err == nil {
 		return stream, nil
@@ -108,46 +110,22 @@ func (s *Session) Dial(ctx context.Context, network, address string) (*Stream, e
 // Ping asks for a sign of life. The result reports whether there has been one since.
 func (s *Session) Ping() (heard func() bool) {
 	before := s.heard.Load()
-	s.send(frame{kind: kindPing})
+	s.outbox.send(frame{kind: kindPing})
 	return func() bool { return s.heard.Load() != before }
 }
 
-// send never blocks, so two ends that both have much to say cannot lock each
-// other. The streams' windows bound the outbox.
-func (s *Session) send(f frame) {
-	s.mu.Lock()
-	if s.err == nil {
-		s.outbox = f.appendTo(s.outbox)
-	}
-	s.mu.Unlock()
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (s *Session) writeFrames(ctx context.Context) error {
+func (s *Session) writeFrames(ctx context.Context) (err error) {
 	var batch []byte
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-s.wake:
-		}
-		s.mu.Lock()
-		batch, s.outbox = s.outbox, batch[:0]
-		s.mu.Unlock()
-		if len(batch) == 0 {
-			continue
-		}
-		if _, err := s.pipe.Write(batch); err != nil {
-			return err
+	for err == nil {
+		if batch, err = s.outbox.take(ctx, batch); len(batch) > 0 {
+			_, err = s.pipe.Write(batch)
 		}
 	}
+	return err
 }
 
 func (s *Session) readFrames(ctx context.Context, handlers *sync.WaitGroup) error {
-	in := bufio.NewReaderSize(s.pipe, maxPayload)
+	in := bufio.NewReaderSize(s.pipe, 16<<10) // Large payloads are read past it.
 	for {
 		f, err := readFrame(in)
 		if err != nil {
@@ -157,7 +135,7 @@ func (s *Session) readFrames(ctx context.Context, handlers *sync.WaitGroup) erro
 		switch f.kind {
 		case kindPong:
 		case kindPing:
-			s.send(frame{kind: kindPong})
+			s.outbox.send(frame{kind: kindPong})
 		case kindOpen:
 			if stream := s.admit(f); stream != nil {
 				handlers.Go(func() { s.config.Handle(ctx, stream) })

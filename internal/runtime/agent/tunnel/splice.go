@@ -47,7 +47,8 @@ func Splice(stream *Stream, socket net.Conn) {
 
 // pour is io.Copy that keeps datagrams whole, even empty ones, and passes the end on.
 func pour(to io.Writer, from io.Reader) (readErr, writeErr error) {
-	buffer := make([]byte, maxPayload)
+	buffer := newPayload(maxPayload)
+	defer recycle(buffer)
 	for {
 		n, err := from.Read(buffer)
 		if errors.Is(err, io.EOF) {

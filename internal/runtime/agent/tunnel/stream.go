@@ -25,11 +25,22 @@ type Stream struct {
 	changed  sync.Cond
 	accepted bool
 	inbox    [][]byte
+	// taken is how much of the first chunk in inbox has been read.
+	taken int
 	// owed is the credit for what was read, not yet given back.
-	owed, credit      int
+	owed, credit int
+	// extraWindow is the credit that was given beyond the first window.
+	extraWindow       int
 	readErr, writeErr error
 	closed            bool
 	readBy, writeBy   deadline
+
+	// writing is set during a Write, and waiting while that waits for its turn to send pending.
+	writing, waiting, hasTurn bool
+	pending                   []byte
+	// written counts all bytes sent, and inBatch those offered to the outbox's batch of that number.
+	written, inBatch int
+	batch            uint64
 }
 
 type address struct{ network, address string }
@@ -44,7 +55,7 @@ func newStream(session *Session, id uint32, network, target string) *Stream {
 }
 
 // Accept lets the other end's Dial return.
-func (s *Stream) Accept() { s.session.send(frame{kind: kindAccept, stream: s.id}) }
+func (s *Stream) Accept() { s.session.outbox.send(frame{kind: kindAccept, stream: s.id}) }
 
 // Gone is closed when either end has closed the stream. There may be more to read.
 func (s *Stream) Gone() <-chan struct{} { return s.gone }
@@ -71,47 +82,28 @@ func (s *Stream) Read(p []byte) (int, error) {
 
 func (s *Stream) take(p []byte) int {
 	chunk := s.inbox[0]
-	n := copy(p, chunk)
-	if n < len(chunk) && !s.datagrams() {
-		s.inbox[0] = chunk[n:]
-		s.owed += n
-	} else {
-		s.inbox[0], s.inbox = nil, s.inbox[1:]
-		s.owed += cost(chunk)
+	n := copy(p, chunk[s.taken:])
+	if s.taken += n; s.taken < len(chunk) && !s.datagrams() {
+		return n
 	}
+	s.inbox[0], s.inbox, s.taken = nil, s.inbox[1:], 0
+	s.owed += cost(chunk)
+	recycle(chunk)
 	if s.owed >= window/4 {
-		s.session.send(frame{kindCredit, s.id, binary.BigEndian.AppendUint32(nil, uint32(s.owed))})
+		s.session.outbox.send(frame{kindCredit, s.id, binary.BigEndian.AppendUint32(nil, uint32(s.owed+s.growWindow()))})
 		s.owed = 0
 	}
 	return n
 }
 
-func (s *Stream) Write(p []byte) (int, error) {
-	switch {
-	case s.datagrams() && len(p) > maxPayload:
-		return 0, s.opError("write", syscall.EMSGSIZE)
-	case !s.datagrams() && len(p) == 0:
-		return 0, nil
+// growWindow returns more credit for a stream whose reader keeps up, so that the pipe's delay does not slow it.
+func (s *Stream) growWindow() int {
+	if len(s.inbox) > 0 || window+s.extraWindow >= maxWindow || s.session.extraWindow.Load() >= maxExtraWindows {
+		return 0
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for n := 0; ; {
-		chunk := p[n:min(len(p), n+maxPayload)]
-		switch {
-		case s.writeErr != nil:
-			return n, s.opError("write", s.writeErr)
-		case s.writeBy.passed():
-			return n, s.opError("write", os.ErrDeadlineExceeded)
-		case s.credit < cost(chunk):
-			s.changed.Wait()
-			continue
-		}
-		s.credit -= cost(chunk)
-		s.session.send(frame{kindData, s.id, chunk})
-		if n += len(chunk); n == len(p) {
-			return n, nil
-		}
-	}
+	s.extraWindow += maxPayload
+	s.session.extraWindow.Add(maxPayload)
+	return maxPayload
 }
 
 // CloseWrite makes the other end read io.EOF, and leaves it free to answer.
@@ -119,7 +111,7 @@ func (s *Stream) CloseWrite() error {
 	s.update(func() {
 		if s.writeErr == nil {
 			s.writeErr = syscall.EPIPE
-			s.session.send(frame{kind: kindEOF, stream: s.id})
+			s.session.outbox.send(frame{kind: kindEOF, stream: s.id})
 		}
 	})
 	return nil
@@ -140,8 +132,9 @@ func (s *Stream) Fail(why error) {
 		s.closed, s.inbox, s.writeErr = true, nil, net.ErrClosed
 		s.readBy.set(time.Time{}, nil)
 		s.writeBy.set(time.Time{}, nil)
+		s.session.extraWindow.Add(-int64(s.extraWindow))
 		s.markGone()
-		s.session.send(frame{kindClose, s.id, encodeError(why)})
+		s.session.outbox.send(frame{kindClose, s.id, encodeError(why)})
 		s.session.forget(s.id)
 	})
 }

@@ -140,9 +140,9 @@ func TestSpliceLetsGoOfASocketWhosePeerNeverCloses(t *testing.T) {
 		near, far := newLink(t).pair(t, "tcp")
 		socket, peer := net.Pipe()
 		go tunnel.Splice(far, socket)
-		_, _ = near.Write([]byte("last words"))
+		_, _ = near.Write([]byte("last bytes"))
 		near.Close()
-		if got, err := io.ReadAll(peer); string(got) != "last words" || err != nil {
+		if got, err := io.ReadAll(peer); string(got) != "last bytes" || err != nil {
 			t.Errorf("the peer read %q, %v", got, err)
 		}
 	})
