@@ -3,6 +3,7 @@ package main
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,27 +21,31 @@ import (
 
 const (
 	module = "github.com/bunnysim/bunnysim"
-	// patience bounds every wait.
-	patience = 5 * time.Minute
+	// maxWait bounds every wait.
+	maxWait = 5 * time.Minute
 )
 
 // bench holds the programs that are measured.
 type bench struct {
 	rounds int
 	dir    string
+	// bunnysim is the program that is measured.
+	bunnysim string
 	// tag is that of the image bunnysim/bench, which runs the idle server on port 8080.
 	tag  string
 	undo undo
 }
 
-func setUp(ctx context.Context, rounds int) (_ *bench, err error) {
+func setUp(ctx context.Context, rounds int, program string) (_ *bench, err error) {
 	b := &bench{rounds: rounds, tag: workload.RandomID(workload.LowerAlphanumeric, 8)}
 	if b.dir, err = os.MkdirTemp("", "bunnysim-bench-"); err != nil {
 		return nil, err
 	}
 	b.onDone(func() error { return os.RemoveAll(b.dir) })
 
-	build := exec.CommandContext(ctx, "go", "build", "-o", b.dir, module+"/cmd/bunnysim", module+"/test/bench/idle")
+	b.bunnysim = cmp.Or(program, b.path("bunnysim"))
+
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", b.dir, module+"/cmd/bunnysim", module+"/test/bench/idle")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as in a release
 	if _, err = output(build); err == nil {
 		err = b.makeImage(ctx)
@@ -98,7 +103,7 @@ func freeAddress() (string, error) {
 
 // poll asks every gap until done is true or fails.
 func poll(ctx context.Context, gap time.Duration, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, maxWait)
 	defer cancel()
 	for {
 		if ok, err := done(); ok || err != nil {

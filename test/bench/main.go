@@ -23,12 +23,13 @@ import (
 )
 
 func main() {
-	only := flag.String("only", "", "parts to run, with commas between: create, many, edge, start, scale, idle, probes, relay")
+	only := flag.String("only", "", "parts to run, with commas between: create, many, edge, start, scale, idle, probes, relay, growth, leftovers")
+	program := flag.String("program", "", "the bunnysim to measure, such as an earlier release (default: built from this source)")
 	rounds := flag.Int("rounds", 9, "turns that each side takes")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *only, max(*rounds, 1))
+	err := run(ctx, *only, max(*rounds, 1), *program)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -43,7 +44,7 @@ type part struct {
 	needs []string
 }
 
-func run(ctx context.Context, only string, rounds int) (err error) {
+func run(ctx context.Context, only string, rounds int, program string) (err error) {
 	parts := []part{
 		{"create", (*bench).create, nil},
 		{"many", (*bench).many, nil},
@@ -53,6 +54,8 @@ func run(ctx context.Context, only string, rounds int) (err error) {
 		{"idle", (*bench).idleCPU, nil},
 		{"probes", (*bench).probeLateness, nil},
 		{"relay", (*bench).relay, []string{"wrk"}},
+		{"growth", (*bench).growth, nil},
+		{"leftovers", (*bench).leftovers, nil},
 	}
 	if only != "" {
 		wanted := strings.Split(only, ",")
@@ -67,7 +70,7 @@ func run(ctx context.Context, only string, rounds int) (err error) {
 			}
 		}
 	}
-	b, err := setUp(ctx, rounds)
+	b, err := setUp(ctx, rounds, program)
 	if err != nil {
 		return err
 	}

@@ -2,10 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -44,14 +45,14 @@ func (p process) memory() (float64, error) {
 }
 
 // cpu returns the processor time that the process has used.
-func (p process) cpu() (time.Duration, error) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.pid))
-	if err != nil {
-		return 0, err
+func (p process) cpu() (total time.Duration, err error) {
+	// These count nanoseconds, where the process's own stat counts hundredths of a second.
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.pid))
+	for _, thread := range threads {
+		text, readErr := os.ReadFile(thread)
+		var running time.Duration
+		_, scanErr := fmt.Sscan(string(text), &running)
+		total, err = total+running, errors.Join(err, readErr, scanErr)
 	}
-	// After the name, the 12th and 13th fields are user and system time, in hundredths of a second.
-	fields := strings.Fields(string(text[strings.LastIndexByte(string(text), ')')+1:]))
-	var user, system time.Duration
-	_, err = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
-	return (user + system) * 10 * time.Millisecond, err
+	return total, err
 }

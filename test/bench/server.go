@@ -33,7 +33,7 @@ func (b *bench) serveFrom(ctx context.Context, dir string, flags ...string) (ser
 		return server{}, err
 	}
 	args := append([]string{"serve", "--addr", address, "--data-dir", dir, "--pull", "never", "--plan", "unlimited"}, flags...)
-	p, err := b.launch(ctx, site{url: "http://" + address + "/_sim/health"}, b.path("bunnysim"), args...)
+	p, err := b.launch(ctx, site{url: "http://" + address + "/_sim/health"}, b.bunnysim, args...)
 	return server{p, client.New("http://"+address, "bench")}, err
 }
 
