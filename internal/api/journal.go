@@ -107,8 +107,8 @@ func (j *Journal) Read(account string, q JournalQuery) Reading {
 func (j *Journal) Clear(account string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	p := j.pagesOf(account)
-	p.entries, p.bytes = nil, 0
+	close(j.pagesOf(account).grown) // Its followers read again.
+	delete(j.accounts, account)
 }
 
 func (j *Journal) add(account string, e entry) {

@@ -3,8 +3,6 @@ package api
 import (
 	"context"
 	"log/slog"
-	"strings"
-	"time"
 
 	"github.com/bunnysim/bunnysim/internal/clock"
 	"github.com/bunnysim/bunnysim/internal/edge"
@@ -73,64 +71,4 @@ type Platform struct {
 
 	// Go runs work in a goroutine. When the server stops, it ends the context and waits.
 	Go func(work func(context.Context))
-}
-
-// Hooks are how the server calls a mounted vendor. Each may be nil.
-type Hooks struct {
-	// Reconcile brings one account's records in line with what has changed. It is
-	// the only place, besides a request that writes, where a vendor stores anything.
-	//
-	// Calls for one account never overlap, and hold no lock. Changes that come
-	// meanwhile, its own included, are gathered for the next call. To be called
-	// again with Changes.All, it returns how much real time to wait, or an error.
-	Reconcile func(context.Context, Changes) (again time.Duration, err error)
-	// Reset drops what an account has outside the state file, once its records are deleted.
-	Reset func(account string) error
-	// Close is called when no request, no Reconcile and no work of Platform.Go is left.
-	Close func() error
-}
-
-// Destination is the server that variables lead a client to.
-type Destination struct {
-	URL, Key string
-	// TLSAddr is the host and port of the server's TLS port. It is empty if no server runs.
-	TLSAddr string
-	// Environ is the environment that the client would inherit, as os.Environ gives it.
-	Environ []string
-}
-
-// Inherited returns the value of an inherited variable, or "".
-func (d Destination) Inherited(name string) string {
-	for _, entry := range d.Environ {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// InheritedNames returns the names of the inherited variables that match.
-func (d Destination) InheritedNames(match func(name string) bool) (names []string) {
-	for _, entry := range d.Environ {
-		if name, _, _ := strings.Cut(entry, "="); match(name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// Variable is a change to a client's environment.
-type Variable struct {
-	Name, Value string
-	// Unset removes the variable.
-	Unset bool
-}
-
-// Set returns a variable of each name, all with one value.
-func Set(value string, names ...string) []Variable {
-	variables := make([]Variable, len(names))
-	for i, name := range names {
-		variables[i] = Variable{Name: name, Value: value}
-	}
-	return variables
 }

@@ -73,23 +73,10 @@ func (s *Server) startReconcilers(context.Context) error {
 }
 
 // resetVendors drops what an emptied account has outside the state file.
-func (s *Server) resetVendors(account string) (err error) {
-	for _, hooks := range s.hooks {
-		if hooks.Reset != nil {
-			err = errors.Join(err, hooks.Reset(account))
-		}
-	}
-	return err
-}
+func (s *Server) resetVendors(account string) error { return api.JoinHooks(s.hooks...).Reset(account) }
 
 func (s *Server) closeVendors() error {
-	err := s.vendorWork.Stop()
-	for _, hooks := range s.hooks {
-		if hooks.Close != nil {
-			err = errors.Join(err, hooks.Close())
-		}
-	}
-	return err
+	return errors.Join(s.vendorWork.Stop(), api.JoinHooks(s.hooks...).Close())
 }
 
 // locate knows the regions of all vendors.

@@ -9,12 +9,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/bunnysim/bunnysim/internal/problems"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
-
-// maxProblems is the most that one refusal lists.
-const maxProblems = 50
 
 // Loader loads snapshots into a store. All of its fields but Migrations are required.
 type Loader struct {
@@ -34,21 +32,21 @@ type Loader struct {
 
 // Load replaces an account's configuration in one transaction, and returns
 // notes on all that is not as the snapshot has it. If the snapshot is at fault,
-// the error is a Refusal.
+// the error is a problems.List.
 func (l *Loader) Load(account string, s Snapshot) (notes []string, err error) {
 	l.loading.Lock()
 	defer l.loading.Unlock()
 	job := &load{Loader: l, rules: append(sharedRules(), l.Rules...), leftOut: s.SecretsLeftOut}
 	pending, err := state.Pending(l.Migrations, s.Migrations)
 	if err != nil {
-		return nil, Refusal{{"the snapshot", err.Error()}}
+		return nil, refusal("the snapshot", "%v", err)
 	}
 	tables, failure := l.migrated(account, s, pending)
 	if failure != nil {
 		tables = s.Tables // Reading them will most likely name the record at fault.
 	}
 	if job.read(account, tables); failure != nil {
-		job.problems = append(job.problems, Problem{"the snapshot", "is of an earlier version, and could not be upgraded: " + failure.Error()})
+		job.problems.Add("the snapshot", "is of an earlier version, and could not be upgraded: %v", failure)
 	}
 	if len(job.problems) > 0 {
 		return nil, job.problems
@@ -76,14 +74,12 @@ type load struct {
 	rules    []Rule
 	tables   Tables
 	leftOut  []string
-	problems Refusal
+	problems problems.List
 	notes    []string
 }
 
 func (l *load) problem(table, id, format string, args ...any) {
-	if len(l.problems) < maxProblems {
-		l.problems = append(l.problems, Problem{fmt.Sprintf("tables[%q][%.100q]", table, id), fmt.Sprintf(format, args...)})
-	}
+	l.problems.Add(fmt.Sprintf("tables[%q][%.100q]", table, id), format, args...)
 }
 
 func (l *load) note(format string, args ...any) {
@@ -96,7 +92,7 @@ func (l *load) read(account string, tables Tables) {
 	for _, table := range sorted(tables) {
 		i := slices.IndexFunc(l.rules, func(rule Rule) bool { return rule.table == table })
 		if i < 0 {
-			l.problems = append(l.problems, Problem{fmt.Sprintf("tables[%.100q]", table), "is no table that this bunnysim can load"})
+			l.problems.Add(fmt.Sprintf("tables[%.100q]", table), "is no table that this bunnysim can load")
 			continue
 		}
 		l.tables[table] = map[string]json.RawMessage{}

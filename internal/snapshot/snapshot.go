@@ -9,9 +9,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/problems"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
@@ -31,18 +31,10 @@ type Snapshot struct {
 // Tables holds records by table and ID.
 type Tables = map[string]map[string]json.RawMessage
 
-// Refusal lists what is wrong with a snapshot.
-type Refusal []Problem
-
-// Problem is what is wrong with one part of a snapshot.
-type Problem struct{ Where, What string }
-
-func (r Refusal) Error() string {
-	reasons := make([]string, len(r))
-	for i, problem := range r {
-		reasons[i] = problem.Where + " " + problem.What
-	}
-	return strings.Join(reasons, "; ")
+// refusal is the error about a snapshot with one problem.
+func refusal(field, format string, args ...any) (found problems.List) {
+	found.Add(field, format, args...)
+	return found
 }
 
 // Take returns the configuration of the transaction's account.
@@ -93,25 +85,25 @@ func tables(tx *state.Tx) (all []state.Table[json.RawMessage]) {
 
 func isConfiguration(table string) bool { return !strings.HasPrefix(table, "run.") }
 
-// Parse reads a snapshot's JSON. Its error is a Refusal.
+// Parse reads a snapshot's JSON. Its error is a problems.List.
 func Parse(data []byte) (Snapshot, error) {
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	// The format comes first: a newer one may differ in anything else.
 	var head struct{ Format int }
 	switch err := json.Unmarshal(data, &head); {
 	case err != nil:
-		return Snapshot{}, Refusal{{"the snapshot", "is damaged: " + plain(err).Error()}}
+		return Snapshot{}, refusal("the snapshot", "is damaged: %v", plain(err))
 	case head.Format > Format:
-		return Snapshot{}, Refusal{{"format", fmt.Sprintf("is %d, and this bunnysim reads up to %d: upgrade bunnysim", head.Format, Format)}}
+		return Snapshot{}, refusal("format", "is %d, and this bunnysim reads up to %d: upgrade bunnysim", head.Format, Format)
 	case head.Format < 1:
-		return Snapshot{}, Refusal{{"format", "is required: a snapshot is what GET /_sim/snapshot gives"}}
+		return Snapshot{}, refusal("format", "is required: a snapshot is what GET /_sim/snapshot gives")
 	}
 	s, err := strictly[Snapshot](data)
 	if err != nil {
-		return Snapshot{}, Refusal{{"the snapshot", "is damaged: " + err.Error()}}
+		return Snapshot{}, refusal("the snapshot", "is damaged: %v", err)
 	}
 	if s.Tables == nil {
-		return Snapshot{}, Refusal{{"tables", "is required"}}
+		return Snapshot{}, refusal("tables", "is required")
 	}
 	return s, nil
 }

@@ -51,13 +51,6 @@ func (r routes) putSnapshot(c echo.Context) error {
 	if list, ok := errors.AsType[problems.List](err); ok {
 		return api.Invalid(list[0], list[1:]...)
 	}
-	if refusal, ok := errors.AsType[snapshot.Refusal](err); ok {
-		in := inputOf(c)
-		for _, problem := range refusal {
-			in.problems = append(in.problems, api.Problem{Field: problem.Where, Message: problem.What})
-		}
-		return in.err()
-	}
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,8 @@ func Vendor() api.Vendor {
 			Served:  []string{"bunny.run", "b-cdn.net"},
 			Refused: []string{"bunny.net", "bunnycdn.com", "bunnydb.net", "bunnyinfra.net", "mediadelivery.net"},
 		},
-		Variables: variables,
+		Variables:  variables,
+		Migrations: mc.Migrations(),
 		Snapshot: snapshot.Schema{
 			Rules:      slices.Concat(registry.SnapshotRules(), pullzone.SnapshotRules(), mc.SnapshotRules(), dns.SnapshotRules()),
 			Recipients: registry.Recipients,
@@ -36,18 +37,13 @@ func Vendor() api.Vendor {
 }
 
 func mount(server *api.Server, p api.Platform) (api.Hooks, error) {
-	plan, err := mc.PlanNamed(p.Plan)
-	if err != nil {
-		return api.Hooks{}, err
-	}
 	pull := p.Pull
 	if p.Simulated {
 		pull = workload.PullNever
 	}
 
 	routers := bunny.Mount(server)
-	apps := &mc.API{Store: p.Store, Engine: p.Engine, Edge: p.Edge, Plan: plan, Telemetry: p.Telemetry, Events: p.Telemetry.Event}
-	apps.Register(routers.MC)
+	apps, err := mc.Mount(server, routers.MC, p)
 	registry.Mount(routers.MC, registry.Config{
 		Store:   p.Store,
 		InUse:   mc.AppsUsingRegistry,
@@ -58,5 +54,5 @@ func mount(server *api.Server, p api.Platform) (api.Hooks, error) {
 	pullzone.Mount(routers.Core, p.Store)
 	dns.Mount(routers.Core, p.Store)
 	user.Mount(routers.Core)
-	return api.Hooks{}, nil
+	return api.JoinHooks(apps), err
 }

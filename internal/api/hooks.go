@@ -1,0 +1,56 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Hooks are how the server calls a mounted vendor. Each may be nil.
+type Hooks struct {
+	// Reconcile brings one account's records in line with what has changed. It is
+	// the only place, besides a request that writes, where a vendor stores anything.
+	//
+	// Calls for one account never overlap, and hold no lock. Changes that come
+	// meanwhile, its own included, are gathered for the next call. To be called
+	// again with Changes.All, it returns how much real time to wait, or an error.
+	Reconcile func(context.Context, Changes) (again time.Duration, err error)
+	// Reset drops what an account has outside the state file, once its records are deleted.
+	Reset func(account string) error
+	// Close is called when no request, no Reconcile and no work of Platform.Go is left.
+	Close func() error
+}
+
+// JoinHooks returns hooks that call each of several in turn. A failure of one keeps no other from its call.
+func JoinHooks(all ...Hooks) Hooks {
+	return Hooks{
+		Reconcile: func(ctx context.Context, changes Changes) (soonest time.Duration, failures error) {
+			for _, hooks := range all {
+				if hooks.Reconcile == nil {
+					continue
+				}
+				again, err := hooks.Reconcile(ctx, changes)
+				if failures = errors.Join(failures, err); again > 0 && (soonest == 0 || again < soonest) {
+					soonest = again
+				}
+			}
+			return soonest, failures
+		},
+		Reset: func(account string) (failures error) {
+			for _, hooks := range all {
+				if hooks.Reset != nil {
+					failures = errors.Join(failures, hooks.Reset(account))
+				}
+			}
+			return failures
+		},
+		Close: func() (failures error) {
+			for _, hooks := range all {
+				if hooks.Close != nil {
+					failures = errors.Join(failures, hooks.Close())
+				}
+			}
+			return failures
+		},
+	}
+}
