@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/bunnysim/bunnysim/internal/runtime"
 )
 
 // Hooks are how the server calls a mounted vendor. Each may be nil.
@@ -15,6 +17,8 @@ type Hooks struct {
 	// meanwhile, its own included, are gathered for the next call. To be called
 	// again with Changes.All, it returns how much real time to wait, or an error.
 	Reconcile func(context.Context, Changes) (again time.Duration, err error)
+	// Images wraps the runtime's images for the engine: for a vendor that has a registry of its own.
+	Images func(runtime.Images) runtime.Images
 	// Reset drops what an account has outside the state file, once its records are deleted.
 	Reset func(account string) error
 	// Close is called when no request, no Reconcile and no work of Platform.Go is left.
@@ -35,6 +39,14 @@ func JoinHooks(all ...Hooks) Hooks {
 				}
 			}
 			return soonest, failures
+		},
+		Images: func(images runtime.Images) runtime.Images {
+			for _, hooks := range all {
+				if hooks.Images != nil {
+					images = hooks.Images(images)
+				}
+			}
+			return images
 		},
 		Reset: func(account string) (failures error) {
 			for _, hooks := range all {

@@ -16,7 +16,6 @@ import (
 	"github.com/bunnysim/bunnysim/internal/engine"
 	"github.com/bunnysim/bunnysim/internal/intercept"
 	"github.com/bunnysim/bunnysim/internal/runtime"
-	"github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/telemetry"
 )
@@ -42,10 +41,8 @@ type Server struct {
 
 	config Config
 	// hooks are those of config.Vendors, and vendorWork is what they gave to Platform.Go.
-	hooks      []api.Hooks
-	vendorWork *group
-	// docker is the runtime, unless that is simulated.
-	docker      *docker.Runtime
+	hooks       []api.Hooks
+	vendorWork  *group
 	listener    net.Listener
 	tlsListener net.Listener
 	failed      chan error

@@ -48,6 +48,8 @@ func (s *Server) apply(change state.Change) {
 	s.Engine.Apply(change)
 	if len(change.Routes) > 0 {
 		s.routesChanged()
+	} else {
+		s.Runtime.RefreshNames(change.Account)
 	}
 }
 
