@@ -21,7 +21,8 @@ import (
 //	accounts/<account>/<table>/<id> = JSON
 //
 // A change to the records of a table needs no new format, but a Migration.
-const Format = 1
+// Format 1 had no migrations.
+const Format = 2
 
 // FileName is the state file's name in the data folder.
 const FileName = "state.db"

@@ -85,7 +85,7 @@ func TestUnusableFileIsRefusedWithItsReasonAndLeftAlone(t *testing.T) {
 		"truncated":  {good[:5*os.Getpagesize()], "damaged (its end is cut off)"},
 		"bad record": {edited(t, good, `{"cut`, "accounts", "b", string(notes), "1"), `"accounts/b/test.notes/1" is unreadable`},
 		"bad format": {edited(t, good, "one", "meta", "format"), "damaged (its format"},
-		"newer":      {edited(t, good, "2", "meta", "format"), "it has format 2 and this bunnysim reads format 1; upgrade"},
+		"newer":      {edited(t, good, "3", "meta", "format"), "it has format 3 and this bunnysim reads format 2; upgrade"},
 		"foreign":    {edited(t, nil, "value", "meta", "key"), "it is not bunnysim's"},
 	} {
 		if _, err := openCopy(t, t.TempDir(), test.data); err == nil || !strings.Contains(err.Error(), test.reason) {
