@@ -64,10 +64,11 @@ type Platform struct {
 	// Simulated says that no container really runs.
 	Simulated bool
 	// These are the flags of the same names.
-	AccessKey string
-	Plan      string
-	Pull      workload.PullPolicy
-	Lenient   workload.Lenient
+	AccessKey    string
+	Plan         string
+	Pull         workload.PullPolicy
+	Lenient      workload.Lenient
+	AllowOrigins []string
 
 	// Go runs work in a goroutine. When the server stops, it ends the context and waits.
 	Go func(work func(context.Context))

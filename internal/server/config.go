@@ -40,6 +40,12 @@ type Config struct {
 	Pull       string
 	// Lenient names the ways in which to be gentler than the platform.
 	Lenient workload.Lenient
+	// AllowOrigins are the hosts that a pull zone may really fetch from.
+	AllowOrigins []string
+	// OCIRuntime names the runtime of Docker's that runs apps' containers, if not the default one.
+	OCIRuntime string
+	// Platform is the variant of apps' images to run, if not the Docker engine's own.
+	Platform string
 	// FollowImages rolls out a local image whenever a tag in use moves to it.
 	FollowImages bool
 	// MaxPods caps the pods of all apps. Zero is no cap; a negative number is the runtime's default.
@@ -94,6 +100,12 @@ func (c Config) check() error {
 	if !(c.TimeScale >= clock.MinScale && c.TimeScale <= clock.MaxScale) { // this way round for NaN
 		problems = append(problems, fmt.Errorf("--time-scale must be from %v to %v, not %v", clock.MinScale, clock.MaxScale, c.TimeScale))
 	}
+	for _, name := range c.Lenient {
+		problems = append(problems, oneOf("--lenient", workload.Leniency(name), workload.Leniencies()...))
+	}
+	if c.Platform != "" {
+		problems = append(problems, oneOf("--platform", c.Platform, "linux/amd64", "linux/arm64"))
+	}
 	if c.DataDir == "" {
 		problems = append(problems, errors.New("--data-dir must name a folder"))
 	}
@@ -139,11 +151,15 @@ func (c Config) maxPods() int {
 	return max(c.MaxPods, 0)
 }
 
-func oneOf(flag, value string, allowed ...string) error {
+func oneOf[T ~string](flag string, value T, allowed ...T) error {
 	if slices.Contains(allowed, value) {
 		return nil
 	}
-	return fmt.Errorf("%s must be one of %s, not %q", flag, strings.Join(allowed, ", "), value)
+	names := make([]string, len(allowed))
+	for i, name := range allowed {
+		names[i] = string(name)
+	}
+	return fmt.Errorf("%s must be one of %s, not %q", flag, strings.Join(names, ", "), value)
 }
 
 func isLoopback(host string) bool {

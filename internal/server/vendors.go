@@ -37,15 +37,16 @@ func (s *Server) mountAPIs() error {
 func (s *Server) platform() api.Platform {
 	return api.Platform{
 		Store: s.Store, Engine: s.Engine, Edge: s.Edge, Runtime: s.Runtime, Telemetry: s.Telemetry, Clock: s.Clock, Log: s.config.Log,
-		DataDir:   filepath.Dir(s.Store.Path()),
-		Addr:      strings.TrimPrefix(s.URL(), "http://"),
-		TLSAddr:   s.TLSAddr(),
-		Simulated: s.simulated(),
-		AccessKey: s.config.AccessKey,
-		Plan:      s.config.Plan,
-		Pull:      workload.PullPolicy(s.config.Pull),
-		Lenient:   s.config.Lenient,
-		Go:        s.vendorWork.Go,
+		DataDir:      filepath.Dir(s.Store.Path()),
+		Addr:         strings.TrimPrefix(s.URL(), "http://"),
+		TLSAddr:      s.TLSAddr(),
+		Simulated:    s.simulated(),
+		AccessKey:    s.config.AccessKey,
+		Plan:         s.config.Plan,
+		Pull:         workload.PullPolicy(s.config.Pull),
+		Lenient:      s.config.Lenient,
+		AllowOrigins: s.config.AllowOrigins,
+		Go:           s.vendorWork.Go,
 	}
 }
 
