@@ -56,7 +56,7 @@ func (k templateCheck) container(at api.Path, c container) {
 		k.Add(at.Field("image"), "must be a reference such as example.azurecr.io/web:1: %v", err)
 	}
 	size := c.Resources.withDefaults()
-	if size.CPU < 0.01 || size.CPU > 1024 {
+	if *size.CPU < 0.01 || *size.CPU > 1024 {
 		k.Add(at.Field("resources.cpu"), "must be a number of cores such as 0.5")
 	}
 	if !strings.HasSuffix(size.Memory, "Gi") || quantity(size.Memory) == 0 {
@@ -117,7 +117,7 @@ func (k templateCheck) volume(at api.Path, v volume) {
 // limits adds up a replica's containers. Init containers have ended by the time that these run.
 func (t template) limits() (sum workload.Limits) {
 	for _, c := range t.Containers {
-		sum.CPUs += c.Resources.CPU
+		sum.CPUs += *c.Resources.CPU
 		sum.MemoryBytes += int64(quantity(c.Resources.Memory))
 	}
 	return sum

@@ -1,7 +1,6 @@
 package azure
 
 import (
-	"cmp"
 	"strings"
 	"time"
 
@@ -13,11 +12,11 @@ import (
 
 type probe struct {
 	Type      probeType `json:"type"`
-	Delay     int       `json:"initialDelaySeconds,omitzero"`
-	Period    int       `json:"periodSeconds,omitzero"`
-	Timeout   int       `json:"timeoutSeconds,omitzero"`
-	Failures  int       `json:"failureThreshold,omitzero"`
-	Successes int       `json:"successThreshold,omitzero"`
+	Delay     *int      `json:"initialDelaySeconds,omitzero"`
+	Period    *int      `json:"periodSeconds,omitzero"`
+	Timeout   *int      `json:"timeoutSeconds,omitzero"`
+	Failures  *int      `json:"failureThreshold,omitzero"`
+	Successes *int      `json:"successThreshold,omitzero"`
 	Grace     *int      `json:"terminationGracePeriodSeconds,omitzero"`
 	HTTP      *httpGet  `json:"httpGet,omitzero"`
 	TCP       *socket   `json:"tcpSocket,omitzero"`
@@ -50,11 +49,11 @@ func (p probe) check(report *api.Report, at api.Path) {
 		report.Add(at.Field("type"), "is required: Startup, Readiness or Liveness")
 	}
 	// The limits are azurerm's. The specification's are lower, and Azure does not hold to them.
-	report.Range(at.Field("initialDelaySeconds"), p.Delay, 0, 60)
-	report.Range(at.Field("periodSeconds"), p.Period, 0, 240)
-	report.Range(at.Field("timeoutSeconds"), p.Timeout, 0, 240)
-	report.Range(at.Field("failureThreshold"), p.Failures, 0, 240)
-	report.Range(at.Field("successThreshold"), p.Successes, 0, 10)
+	report.Range(at.Field("initialDelaySeconds"), valueOr(p.Delay, 0), 0, 60)
+	report.Range(at.Field("periodSeconds"), valueOr(p.Period, 0), 0, 240)
+	report.Range(at.Field("timeoutSeconds"), valueOr(p.Timeout, 0), 0, 240)
+	report.Range(at.Field("failureThreshold"), valueOr(p.Failures, 0), 0, 240)
+	report.Range(at.Field("successThreshold"), valueOr(p.Successes, 0), 0, 10)
 	switch {
 	case (p.HTTP == nil) == (p.TCP == nil):
 		report.Add(string(at), "must have either httpGet or tcpSocket")
@@ -74,8 +73,8 @@ func (p probe) check(report *api.Report, at api.Path) {
 func defaultProbes(port int) []probe {
 	target := &socket{Port: port}
 	return []probe{
-		{Type: "Startup", Delay: 1, Period: 1, Timeout: 3, Failures: 240, TCP: target},
-		{Type: "Readiness", Delay: 3, Period: 5, Timeout: 5, Failures: 48, TCP: target},
+		{Type: "Startup", Delay: new(1), Period: new(1), Timeout: new(3), Failures: new(240), TCP: target},
+		{Type: "Readiness", Delay: new(3), Period: new(5), Timeout: new(5), Failures: new(48), TCP: target},
 		{Type: "Liveness", TCP: target},
 	}
 }
@@ -89,10 +88,18 @@ func probesOf(list []probe) workload.Probes {
 	return workload.Probes{Startup: byType["Startup"], Readiness: byType["Readiness"], Liveness: byType["Liveness"]}
 }
 
+// withoutZeros leaves out the numbers that are 0, which as in Kubernetes ask for the default.
+func (p probe) withoutZeros() probe {
+	p.Delay, p.Period, p.Timeout = nilIfZero(p.Delay), nilIfZero(p.Period), nilIfZero(p.Timeout)
+	p.Failures, p.Successes = nilIfZero(p.Failures), nilIfZero(p.Successes)
+	return p
+}
+
 func (p probe) translate() *workload.Probe {
+	p = p.withoutZeros()
 	out := &workload.Probe{
-		Delay: seconds(p.Delay), Period: seconds(cmp.Or(p.Period, 10)), Timeout: seconds(cmp.Or(p.Timeout, 1)),
-		FailureThreshold: cmp.Or(p.Failures, 3), SuccessThreshold: cmp.Or(p.Successes, 1),
+		Delay: seconds(valueOr(p.Delay, 0)), Period: seconds(valueOr(p.Period, 10)), Timeout: seconds(valueOr(p.Timeout, 1)),
+		FailureThreshold: valueOr(p.Failures, 3), SuccessThreshold: valueOr(p.Successes, 1),
 	}
 	if get := p.HTTP; get != nil {
 		out.HTTP = &workload.HTTPCheck{Port: get.Port, Path: "/" + strings.TrimPrefix(get.Path, "/"), TLS: get.Scheme == "HTTPS", Host: get.Host, Headers: get.Headers}

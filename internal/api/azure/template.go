@@ -33,15 +33,15 @@ type container struct {
 }
 
 type variable struct {
-	Name   string `json:"name"`
-	Value  string `json:"value,omitzero"`
-	Secret string `json:"secretRef,omitzero"`
+	Name   string  `json:"name"`
+	Value  *string `json:"value,omitzero"`
+	Secret string  `json:"secretRef,omitzero"`
 }
 
 type resources struct {
-	CPU       float64 `json:"cpu,omitzero"`
-	Memory    string  `json:"memory,omitzero"`
-	Ephemeral string  `json:"ephemeralStorage"`
+	CPU       *float64 `json:"cpu,omitzero"`
+	Memory    string   `json:"memory,omitzero"`
+	Ephemeral string   `json:"ephemeralStorage"`
 }
 
 type mount struct {
@@ -91,7 +91,9 @@ func (t *template) fillDefaults() {
 	}
 	// azurerm lets an init container leave its size out, and then shows a difference for any that it reads.
 	for i, c := range t.InitContainers {
-		t.InitContainers[i].Resources.Ephemeral = c.Resources.withDefaults().Ephemeral
+		size := &t.InitContainers[i].Resources
+		size.CPU = nilIfZero(c.Resources.CPU) // azurerm's way to leave it out
+		size.Ephemeral = size.withDefaults().Ephemeral
 	}
 	for i, v := range t.Volumes {
 		t.Volumes[i].Type = cmp.Or(v.Type, emptyDir)
@@ -101,13 +103,13 @@ func (t *template) fillDefaults() {
 }
 
 func (r resources) withDefaults() resources {
-	r.CPU, r.Memory = cmp.Or(r.CPU, 0.5), cmp.Or(r.Memory, "1Gi")
+	r.CPU, r.Memory = cmp.Or(r.CPU, new(0.5)), cmp.Or(r.Memory, "1Gi")
 	switch {
-	case r.CPU <= 0.25:
+	case *r.CPU <= 0.25:
 		r.Ephemeral = "1Gi"
-	case r.CPU <= 0.5:
+	case *r.CPU <= 0.5:
 		r.Ephemeral = "2Gi"
-	case r.CPU <= 1:
+	case *r.CPU <= 1:
 		r.Ephemeral = "4Gi"
 	default:
 		r.Ephemeral = "8Gi"
@@ -120,15 +122,30 @@ func (t template) sameAs(other template) bool {
 	return bytes.Equal(t.normalized(), other.normalized())
 }
 
-// normalized encodes a template so that two which run the same are equal: an init
-// container's size may be the default or be left out.
+// normalized encodes a template so that two which run the same are equal.
 func (t template) normalized() []byte {
-	t.Suffix, t.InitContainers = "", slices.Clone(t.InitContainers)
-	for i, c := range t.InitContainers {
-		t.InitContainers[i].Resources = c.Resources.withDefaults()
-	}
+	t.Suffix, t.Containers, t.InitContainers = "", mapped(t.Containers, container.normalized), mapped(t.InitContainers, container.normalized)
 	text, _ := json.Marshal(t) // what was parsed from JSON can be encoded
 	return text
+}
+
+// normalized fills in the default size, and leaves out each zero or empty value that acts as if it were absent.
+func (c container) normalized() container {
+	c.Resources = c.Resources.withDefaults()
+	c.Env = mapped(c.Env, func(v variable) variable {
+		v.Value = nilIfZero(v.Value)
+		return v
+	})
+	c.Probes = mapped(c.Probes, probe.withoutZeros)
+	return c
+}
+
+// mapped returns a new list of what change makes of each item.
+func mapped[T any](items []T, change func(T) T) (changed []T) {
+	for _, item := range items {
+		changed = append(changed, change(item))
+	}
+	return changed
 }
 
 const gibibyte = 1 << 30
@@ -144,5 +161,12 @@ func quantity(text string) float64 {
 	return 0
 }
 
-// valueOr is for numbers whose zero differs from their absence.
-func valueOr(n *int, fallback int) int { return *cmp.Or(n, &fallback) }
+// valueOr returns an optional member's value, or else the fallback.
+func valueOr[T any](member *T, fallback T) T { return *cmp.Or(member, &fallback) }
+
+func nilIfZero[T comparable](member *T) *T {
+	if member == nil || *member == *new(T) {
+		return nil
+	}
+	return member
+}

@@ -72,7 +72,7 @@ func (b podBuilder) container(declared container) workload.Container {
 	size := declared.Resources.withDefaults()
 	c := workload.Container{
 		Name: declared.Name, Image: b.image(declared.Image), Command: declared.Command, Args: declared.Args,
-		Limits: workload.Limits{CPUs: size.CPU, MemoryBytes: int64(quantity(size.Memory))},
+		Limits: workload.Limits{CPUs: *size.CPU, MemoryBytes: int64(quantity(size.Memory))},
 	}
 	builtIn := b.builtInVariables()
 	for _, v := range declared.Env {
@@ -81,7 +81,7 @@ func (b podBuilder) container(declared container) workload.Container {
 		case v.Secret != "":
 			c.Env = append(c.Env, workload.EnvVar{Name: v.Name, Secret: b.app.secretID(v.Secret)})
 		default:
-			c.Env = append(c.Env, workload.EnvVar{Name: v.Name, Value: v.Value})
+			c.Env = append(c.Env, workload.EnvVar{Name: v.Name, Value: valueOr(v.Value, "")})
 		}
 	}
 	c.Env = append(c.Env, builtIn...)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -47,6 +48,7 @@ func readProperties(document []byte) (wanted properties, err error) {
 		return wanted, refuse(invalidRequest, "The properties do not fit the type's schema: %s.", describeDecoding(err))
 	}
 	p := checkMembers(wanted)
+	p.checkEmptyEnums("", document, reflect.TypeOf(wanted))
 	if wanted.TotalVcpu == nil {
 		p.Add("TotalVcpuLimit", "is required")
 	}

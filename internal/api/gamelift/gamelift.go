@@ -15,6 +15,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"reflect"
 
 	"github.com/labstack/echo/v4"
 
@@ -122,10 +123,12 @@ type operation func(echo.Context, caller) error
 func serve[In, Out any](handler func(caller, In) (Out, error)) operation {
 	return func(c echo.Context, from caller) error {
 		var in In
-		if err := decode(c, &in); err != nil {
+		var p checker
+		if err := p.decode(c, &in); err != nil {
 			return err
 		}
-		if err := checkMembers(in).err(); err != nil {
+		p.members("", reflect.ValueOf(in))
+		if err := p.err(); err != nil {
 			return err
 		}
 		out, err := handler(from, in)

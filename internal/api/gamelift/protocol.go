@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"reflect"
 	"regexp"
 	"strings"
 	"time"
@@ -83,7 +84,7 @@ func usesQuery(r *http.Request) bool {
 }
 
 // decode ignores members that it does not know, as the services do.
-func decode(c echo.Context, in any) error {
+func (p *checker) decode(c echo.Context, in any) error {
 	read, unmarshal := api.Body, json.Unmarshal
 	if usesCBOR(c.Request()) {
 		read = func(c echo.Context) ([]byte, error) { return api.BinaryBody(c, api.MaxBodyBytes) }
@@ -96,6 +97,10 @@ func decode(c echo.Context, in any) error {
 	if err := unmarshal(body, in); err != nil {
 		return refuse("SerializationException", "The body cannot be read: %s.", describeDecoding(err))
 	}
+	if usesCBOR(c.Request()) {
+		body, _ = cborAsJSON(body) // Only a member that is ignored can be beyond JSON.
+	}
+	p.checkEmptyEnums("", body, reflect.TypeOf(in))
 	return nil
 }
 
