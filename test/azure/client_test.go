@@ -16,6 +16,7 @@ import (
 const debianPython = "/usr/bin/python3"
 
 func TestAzureSDKForPythonCreatesUpdatesAndDeletesAnApp(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	if err := exec.Command(debianPython, "-c", "import importlib.util as u; assert u.find_spec('azure.mgmt.appcontainers')").Run(); err != nil {
 		testkit.Missing(t, "python3-azure: %v", err)
@@ -38,6 +39,7 @@ func TestAzureSDKForPythonCreatesUpdatesAndDeletesAnApp(t *testing.T) {
 }
 
 func TestRunLeavesNoOtherWayToLogIn(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	if _, err := exec.LookPath("env"); err != nil {
 		t.Skip("there is no env command")

@@ -108,6 +108,7 @@ func TestIngressAdmitsWhomItIsToldTo(t *testing.T) {
 }
 
 func TestCPUAndMemoryRulesScaleOut(t *testing.T) {
+	testkit.Slow(t)
 	for rule, use := range map[string]sim.Script{
 		`"type": "cpu", "metadata": {"type": "Utilization", "value": "50"}`:        {CPUs: 0.3},
 		`"type": "memory", "metadata": {"type": "AverageValue", "value": "100Mi"}`: {MemoryBytes: 120 << 20},

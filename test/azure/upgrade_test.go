@@ -62,3 +62,17 @@ func TestSnapshotOfFormat1Loads(t *testing.T) {
 	c.visit("shop."+format1Domain, "/").want(http.StatusOK)
 	c.checkFormat1Apps()
 }
+
+// Migrations run before a snapshot is checked.
+func TestDamagedSnapshotOfFormat1IsRefused(t *testing.T) {
+	c := simulated(t)
+	taken := string(testkit.Value(os.ReadFile("testdata/format1.snapshot.json"))(t))
+	for old, edited := range map[string]string{
+		`"latestRevision": true`:     `"latestRevision": false`,
+		`"workload": "4zihppzix1mc"`: `"workload": ""`,
+		`"verificationId"`:           `"revisions": 7, "verificationId"`,
+	} {
+		c.own(http.MethodPut, "/snapshot", strings.ReplaceAll(taken, old, edited)).want(http.StatusBadRequest)
+	}
+	c.get(environmentPath)
+}

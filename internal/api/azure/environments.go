@@ -154,8 +154,8 @@ func (e environment) updated(c echo.Context, body []byte) (environment, error) {
 
 // checkAppsFit refuses workload profiles that leave one of the environment's apps without a place.
 func (e environment) checkAppsFit(tx *state.Tx) error {
-	members, err := e.apps(tx)
-	for _, a := range members {
+	all, err := e.apps(tx)
+	for _, a := range all {
 		var report api.Report
 		templateCheck{Report: &report, template: a.Body.Properties.Template, environment: e}.size(a.Body.Properties.Profile)
 		if report.Err() != nil {
@@ -174,10 +174,10 @@ func (e environment) save(tx *state.Tx) error {
 }
 
 func (e environment) remove(tx *state.Tx) error {
-	members, err := e.apps(tx)
-	if len(members) > 0 {
+	all, err := e.apps(tx)
+	if len(all) > 0 {
 		return refuse(http.StatusConflict, "ManagedEnvironmentHasContainerApps",
-			"The environment %s still has %d container apps, such as %s. Delete them first.", e.Body.Name, len(members), members[0].Body.ID)
+			"The environment %s still has %d container apps, such as %s. Delete them first.", e.Body.Name, len(all), all[0].Body.ID)
 	}
 	return errors.Join(err, environments.Delete(tx, keyOf(e.Body.ID)), state.Workloads.Delete(tx, e.Workload))
 }

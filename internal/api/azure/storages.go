@@ -109,8 +109,8 @@ func (s service) putStorage(c echo.Context) error {
 		} else {
 			e.Storages = append(e.Storages, sent)
 		}
-		members, err := e.apps(tx)
-		for _, a := range members {
+		all, err := e.apps(tx)
+		for _, a := range all {
 			if a.revisionMounting(sent.Name) != "" {
 				err = errors.Join(err, a.save(tx, e))
 			}
@@ -133,8 +133,8 @@ func (s service) deleteStorage(c echo.Context) error {
 		if i < 0 {
 			return errNoStorage(c)
 		}
-		members, err := e.apps(tx)
-		for _, a := range members {
+		all, err := e.apps(tx)
+		for _, a := range all {
 			changed := a.applyStatus(s.Engine.Status(a.key(tx.Account())))
 			if user := a.revisionMounting(e.Storages[i].Name); user != "" {
 				return refuse(http.StatusConflict, "ManagedEnvironmentStorageInUse", "The revision %s, which is active or its app's latest, mounts the storage %s.", user, e.Storages[i].Name)
