@@ -17,6 +17,7 @@ func findCLI(t *testing.T) string {
 }
 
 func TestTheCLIRunsTheWholeLifeCycleThroughCloudControl(t *testing.T) {
+	testkit.Slow(t)
 	t.Parallel()
 	cli, s := findCLI(t), servertest.Sim(t)
 	env := environmentFor(t, s)

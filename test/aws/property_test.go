@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/gamelift"
@@ -95,7 +96,9 @@ func TestAValidDefinitionReadsBackAsWrittenOverBothProtocols(t *testing.T) {
 		return string(text)
 	}
 	overJSON := func(operation string, in any) string {
-		return s.Call(http.MethodPost, "/service/GameLift/operation/"+operation, asJSON(in)).Want(http.StatusOK).Body
+		// An SDK leaves out an enum that is not set, where encoding/json writes "".
+		body := strings.ReplaceAll(asJSON(in), `"AccessLevel":""`, `"AccessLevel":null`)
+		return s.Call(http.MethodPost, "/service/GameLift/operation/"+operation, body).Want(http.StatusOK).Body
 	}
 	made := 0
 	rapid.Check(t, func(rt *rapid.T) {
