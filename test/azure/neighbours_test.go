@@ -65,7 +65,7 @@ func TestOnlyAnExternalTCPPortListensOnThisMachineAndNoTwoAreTheSame(t *testing.
 
 func TestTCPPortThatTheRelayHasGetsAWarning(t *testing.T) {
 	c := simulated(t)
-	for _, port := range []string{tunnel.HostsPort, tunnel.EndpointsPort} {
+	for _, port := range []string{tunnel.SandboxPort, tunnel.LoopbackPort, tunnel.LoopbackTLSPort} {
 		c.deploy(tcpIngress(`"exposedPort": `+port), c.version("v1"))
 		c.own(http.MethodGet, "/events?app=shop", "").want(http.StatusOK, "cannot call the TCP port "+port)
 	}

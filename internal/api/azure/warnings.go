@@ -12,8 +12,8 @@ import (
 
 const maxUnknownKeysShown = 10
 
-// firstRelayPort and the next are those on which the Docker runtime's relay listens for itself.
-const firstRelayPort = 65533
+// firstRelayPort and the next two are those on which the Docker runtime's relay listens for itself.
+const firstRelayPort = 65532
 
 // warn makes an event of each warning that the resource did not have before.
 func (s service) warn(key workload.Key, before, now warnings) {
@@ -62,7 +62,7 @@ func (a app) warnings() (w warnings) {
 	}
 	for _, p := range a.tcpPorts() {
 		switch p.exposed() {
-		case firstRelayPort, firstRelayPort + 1:
+		case firstRelayPort, firstRelayPort + 1, firstRelayPort + 2:
 			w = append(w, fmt.Sprintf("Other apps cannot call the TCP port %d, which bunnysim's relay uses: give it another exposedPort.", p.exposed()))
 		case workload.PeerHTTPPort:
 			w = append(w, "Other apps cannot call the TCP port 80, which carries HTTP between apps: give it another exposedPort.")
