@@ -25,26 +25,27 @@ func (s service) reconcile(_ context.Context, changes api.Changes) (again time.D
 		changed = changedWorkloads(tx, changes)
 		return nil
 	})
-	if err != nil || len(changed) == 0 {
-		return 0, err
+	for err == nil && len(changed) > 0 {
+		// Status is read inside the write, so that no request can come between the two.
+		err = s.Store.Update(changes.Account, func(tx *state.Tx) error {
+			var written []string
+			for _, id := range changed {
+				wrote, err := s.reconcileApp(tx, id)
+				switch {
+				case err != nil:
+					return err
+				case wrote:
+					written = append(written, id)
+				case len(runningOperations.IDs(tx, id+"/")) > 0:
+					again = timeoutCheck
+				}
+			}
+			if changed = written; len(written) == 0 {
+				return errUnchanged
+			}
+			return nil
+		})
 	}
-	// Status is read inside the write, so that no request can come between the two.
-	err = s.Store.Update(changes.Account, func(tx *state.Tx) error {
-		outcome := errUnchanged
-		for _, id := range changed {
-			wrote, err := s.reconcileApp(tx, id)
-			if err != nil {
-				return err
-			}
-			if wrote {
-				outcome = nil
-			}
-			if len(runningOperations.IDs(tx, id+"/")) > 0 {
-				again = timeoutCheck
-			}
-		}
-		return outcome
-	})
 	if errors.Is(err, errUnchanged) {
 		err = nil
 	}
@@ -65,6 +66,8 @@ func changedWorkloads(tx *state.Tx, changes api.Changes) []string {
 	})
 }
 
+// reconcileApp saves an app or, if that is up to date, ends its operations. These are
+// separate commits, so that the edge has the app's new routes before a client can read of a success.
 func (s service) reconcileApp(tx *state.Tx, workloadID string) (wrote bool, err error) {
 	a, err := lookUp(tx, appsByWorkload, workloadID)
 	if errors.Is(err, state.ErrNotFound) {
@@ -73,15 +76,12 @@ func (s service) reconcileApp(tx *state.Tx, workloadID string) (wrote bool, err 
 		return false, err
 	}
 	status := s.Engine.Status(a.key(tx.Account()))
-	if wrote = a.applyStatus(status); wrote {
-		e, err := find(tx, environments, a.Body.Properties.EnvironmentID)
-		if err != nil {
-			return false, err
-		}
-		if err := a.save(tx, e); err != nil {
-			return false, err
-		}
+	if !a.applyStatus(status) {
+		return endOperations(tx, workloadID, liveApp{a, status}.provisioning)
 	}
-	ended, err := endOperations(tx, workloadID, liveApp{a, status}.provisioning)
-	return wrote || ended, err
+	e, err := find(tx, environments, a.Body.Properties.EnvironmentID)
+	if err != nil {
+		return false, err
+	}
+	return true, a.save(tx, e)
 }
