@@ -19,6 +19,9 @@ type Summary struct {
 	// URLs has one for each HTTP endpoint, and Ports one for each other.
 	URLs  []string `json:"urls,omitempty"`
 	Ports []Port   `json:"ports,omitempty"`
+	// Errors and Warnings count the app's findings.
+	Errors   int `json:"errors,omitzero"`
+	Warnings int `json:"warnings,omitzero"`
 }
 
 // Port is where a TCP or UDP endpoint really listens.

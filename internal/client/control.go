@@ -32,6 +32,11 @@ func (c *Client) Describe(ctx context.Context, app string, secrets bool) (contro
 	return call[control.App](ctx, c, http.MethodGet, simApp(app)+"?secrets="+strconv.FormatBool(secrets), none{})
 }
 
+// Findings lists the findings of all of the account's apps.
+func (c *Client) Findings(ctx context.Context) ([]control.Finding, error) {
+	return list[control.Finding](ctx, c, http.MethodGet, "/_sim/findings", none{})
+}
+
 // Metrics returns an app's latest samples, oldest first.
 func (c *Client) Metrics(ctx context.Context, app string) ([]telemetry.Moment, error) {
 	return list[telemetry.Moment](ctx, c, http.MethodGet, simApp(app)+"/metrics", none{})

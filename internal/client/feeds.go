@@ -69,6 +69,11 @@ func (c *Client) Watch(ctx context.Context, app string) (*Stream[control.List[co
 	return follow[control.List[control.App]](ctx, c, "/_sim/watch"+query(0, 0, url.Values{"app": {app}}))
 }
 
+// Changes is Watch that gives only differences, as JSON Patches for an object of the apps by ID.
+func (c *Client) Changes(ctx context.Context, app string) (*Stream[[]control.Operation], error) {
+	return follow[[]control.Operation](ctx, c, "/_sim/changes"+query(0, 0, url.Values{"app": {app}}))
+}
+
 // Events returns stored events, oldest first.
 func (c *Client) Events(ctx context.Context, filter Filter) ([]telemetry.Event, error) {
 	return list[telemetry.Event](ctx, c, http.MethodGet, "/_sim/events"+filter.query(false), none{})

@@ -76,6 +76,15 @@ func (h *Hub) Findings(key workload.Key) []workload.Finding {
 	return all
 }
 
+// WatchFindings sets the function that is called with each workload whose findings change. It must be quick, and must not call the hub.
+func (h *Hub) WatchFindings(watcher func(workload.Key)) { h.findingsWatcher.Store(&watcher) }
+
+func (h *Hub) findingsChanged(key workload.Key) {
+	if watcher := h.findingsWatcher.Load(); watcher != nil {
+		(*watcher)(key)
+	}
+}
+
 // editFindings calls edit with the workload's findings locked, if the workload is known.
 func (h *Hub) editFindings(key workload.Key, edit func(*tracked)) {
 	if s := h.find(key); s != nil {
@@ -91,7 +100,10 @@ func (h *Hub) hold(s *tracked, source string, finding workload.Finding) {
 	ofCode := 0
 	for i, old := range s.findings.held {
 		if sameFinding(old.Finding, finding) {
-			s.findings.held[i].Finding = finding
+			if old.Finding != finding {
+				s.findings.held[i].Finding = finding
+				h.findingsChanged(s.key)
+			}
 			return
 		}
 		if old.Code == finding.Code {
@@ -116,6 +128,7 @@ func (h *Hub) resolve(s *tracked, gone func(heldFinding) bool) {
 }
 
 func (h *Hub) announce(s *tracked, reason workload.Reason, finding workload.Finding, message string) {
+	h.findingsChanged(s.key)
 	h.publish(s, Event{Finding: &finding, Event: workload.Event{
 		Workload: s.key, Reason: reason, Warning: reason == workload.ReasonFinding, Container: finding.Container,
 		Message: message, Topic: string(finding.Code) + " " + finding.Subject,

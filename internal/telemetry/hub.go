@@ -36,6 +36,8 @@ type Hub struct {
 	lines   *feed[Line]
 	printer *printer
 
+	findingsWatcher atomic.Pointer[func(workload.Key)]
+
 	mu        sync.RWMutex
 	workloads map[workload.Key]*tracked
 	// Work that SetWorkloads leaves for Run, and the signal that there is some.

@@ -1,8 +1,6 @@
 package control
 
 import (
-	"cmp"
-	"errors"
 	"net"
 	"net/http"
 	"slices"
@@ -11,7 +9,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
-	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -32,6 +29,9 @@ type Summary struct {
 	// URLs has one for each HTTP route, with the port that the caller used.
 	URLs  []string `json:"urls,omitempty"`
 	Ports []Port   `json:"ports,omitempty"`
+	// Errors and Warnings count the app's findings.
+	Errors   int `json:"errors,omitzero"`
+	Warnings int `json:"warnings,omitzero"`
 }
 
 // Port is where a TCP or UDP route really listens.
@@ -54,15 +54,19 @@ type App struct {
 }
 
 func (r routes) listApps(c echo.Context) error {
-	apps, err := r.readApps(c, "", false)
+	catalog, err := r.catalog()
 	if err != nil {
 		return err
 	}
-	var summaries []Summary
-	for _, app := range apps {
-		summaries = append(summaries, app.Summary)
+	ids := catalog.ids(api.Account(c))
+	summaries := make([]Summary, 0, len(ids))
+	for _, id := range ids {
+		// A summary has no variable, so there is nothing to mask.
+		if app := r.app(c, catalog, workload.Key{Account: api.Account(c), ID: id}, true); app != nil {
+			summaries = append(summaries, app.Summary)
+		}
 	}
-	return c.JSON(http.StatusOK, listOf(summaries))
+	return c.JSON(http.StatusOK, List[Summary]{summaries})
 }
 
 func (r routes) getApp(c echo.Context) error {
@@ -88,23 +92,12 @@ func (r routes) metrics(c echo.Context) error {
 
 // find returns the key of the app that has this ID, or else this name.
 func (r routes) find(c echo.Context, idOrName string) (workload.Key, error) {
-	var ids []string
-	err := r.Store.View(api.Account(c), func(tx *state.Tx) error {
-		if _, err := state.Workloads.Get(tx, idOrName); !errors.Is(err, state.ErrNotFound) {
-			ids = []string{idOrName}
-			return err
-		}
-		specs, err := state.Workloads.All(tx)
-		for _, spec := range specs {
-			if spec.Name == idOrName && isApp(spec) {
-				ids = append(ids, spec.ID)
-			}
-		}
-		return err
-	})
-	switch {
-	case err != nil:
+	catalog, err := r.catalog()
+	if err != nil {
 		return workload.Key{}, err
+	}
+	ids := catalog.lookUp(api.Account(c), idOrName)
+	switch {
 	case len(ids) == 0:
 		return workload.Key{}, errNoApp(idOrName)
 	case len(ids) > 1:
@@ -113,8 +106,13 @@ func (r routes) find(c echo.Context, idOrName string) (workload.Key, error) {
 	return workload.Key{Account: api.Account(c), ID: ids[0]}, nil
 }
 
-// isApp is false for a workload that only keeps volumes for others: it runs nothing, although it is not stopped.
-func isApp(spec workload.Spec) bool { return len(spec.Revisions) > 0 || spec.Stopped }
+// findIfNamed gives a key without an ID, which selects all apps, for no name.
+func (r routes) findIfNamed(c echo.Context, idOrName string) (workload.Key, error) {
+	if idOrName == "" {
+		return workload.Key{Account: api.Account(c)}, nil
+	}
+	return r.find(c, idOrName)
+}
 
 func errNoApp(idOrName string) error {
 	return api.Errorf(http.StatusNotFound, "No app has the ID or name %q.", idOrName)
@@ -125,78 +123,58 @@ func (r routes) readApp(c echo.Context, idOrName string, secrets bool) (App, err
 	if err != nil {
 		return App{}, err
 	}
-	apps, err := r.readApps(c, key.ID, secrets)
-	if len(apps) == 0 {
-		return App{}, cmp.Or(err, errNoApp(idOrName))
-	}
-	return apps[0], nil
-}
-
-// readApps returns the account's apps by name, or only the one of this ID if it is there.
-func (r routes) readApps(c echo.Context, id string, secrets bool) ([]App, error) {
-	var specs []workload.Spec
-	var all []workload.Route
-	err := r.Store.View(api.Account(c), func(tx *state.Tx) (err error) {
-		for _, stored := range state.Workloads.IDs(tx, id) {
-			if cmp.Or(id, stored) != stored {
-				continue
-			}
-			spec, err := state.Workloads.Get(tx, stored)
-			if err != nil {
-				return err
-			}
-			specs = append(specs, spec)
-		}
-		all, err = state.Routes.All(tx)
-		return err
-	})
+	catalog, err := r.catalog()
 	if err != nil {
-		return nil, err
+		return App{}, err
 	}
-	// The engine is asked after the transaction, which a write of its own may be waiting for.
-	var apps []App
-	for _, spec := range specs {
-		if !isApp(spec) {
-			continue
-		}
-		if !secrets {
-			maskVariables(spec)
-		}
-		app := App{Spec: spec, Status: r.Engine.Status(spec.Key), Findings: r.Telemetry.Findings(spec.Key)}
-		app.summarize()
-		r.addRoutes(&app, all, c.Request())
-		apps = append(apps, app)
+	if app := r.app(c, catalog, key, secrets); app != nil {
+		return *app, nil
 	}
-	slices.SortStableFunc(apps, func(a, b App) int { return strings.Compare(a.Name, b.Name) })
-	return apps, nil
+	return App{}, errNoApp(idOrName)
 }
 
-func (a *App) summarize() {
-	a.Summary = Summary{ID: a.Spec.ID, Name: a.Spec.Name, Kind: a.Spec.Kind, Phase: a.Status.Phase, Message: a.Status.Message}
-	for _, region := range a.Status.Regions {
+// app returns an app as it is now, or nil if there is none.
+func (r routes) app(c echo.Context, catalog *catalog, key workload.Key, secrets bool) *App {
+	spec, routes := catalog.get(key)
+	if spec == nil {
+		return nil
+	}
+	app := &App{Summary: Summary{ID: spec.ID, Name: spec.Name, Kind: spec.Kind}, Spec: *spec, Routes: routes, Findings: r.Telemetry.Findings(key)}
+	if !secrets {
+		app.Spec = masked(app.Spec)
+	}
+	app.setStatus(r.Engine.Status(key))
+	for _, finding := range app.Findings {
+		if finding.Severity == workload.SeverityError {
+			app.Errors++
+		} else {
+			app.Warnings++
+		}
+	}
+	for _, route := range routes {
+		if len(route.Hosts) > 0 {
+			app.URLs = append(app.URLs, urlOf(route.Hosts[0], c.Request()))
+		} else if address, ok := r.Edge.Address(route.Key); ok {
+			i := slices.IndexFunc(route.Targets, func(t workload.Target) bool { return t.Workload == app.ID })
+			app.Ports = append(app.Ports, Port{route.Name, address, route.Networks, route.Targets[i].Port})
+		}
+	}
+	return app
+}
+
+// setStatus also sets the parts of the summary that follow from the status.
+func (a *App) setStatus(status workload.Status) {
+	a.Status, a.Phase, a.Message = status, status.Phase, status.Message
+	a.Ready, a.Desired, a.Restarts, a.Regions = 0, 0, 0, nil
+	for _, region := range status.Regions {
 		a.Ready, a.Desired = a.Ready+region.Ready, a.Desired+region.Desired
 		if !slices.Contains(a.Regions, region.Region) {
 			a.Regions = append(a.Regions, region.Region)
 		}
 	}
-	for _, pod := range a.Status.Pods {
+	for _, pod := range status.Pods {
 		for _, container := range pod.Containers {
 			a.Restarts += container.Restarts
-		}
-	}
-}
-
-func (r routes) addRoutes(app *App, all []workload.Route, request *http.Request) {
-	for _, route := range all {
-		i := slices.IndexFunc(route.Targets, func(t workload.Target) bool { return t.Workload == app.ID })
-		if i < 0 {
-			continue
-		}
-		app.Routes = append(app.Routes, route)
-		if len(route.Hosts) > 0 {
-			app.URLs = append(app.URLs, urlOf(route.Hosts[0], request))
-		} else if address, ok := r.Edge.Address(route.Key); ok {
-			app.Ports = append(app.Ports, Port{route.Name, address, route.Networks, route.Targets[i].Port})
 		}
 	}
 }
@@ -209,29 +187,4 @@ func urlOf(host string, request *http.Request) string {
 		return "https://" + host
 	}
 	return "http://" + host
-}
-
-func maskVariables(spec workload.Spec) {
-	for _, revision := range spec.Revisions {
-		for _, container := range revision.Template.Containers {
-			for i, variable := range container.Env {
-				if variable.Value != "" {
-					container.Env[i].Value = api.Masked
-				}
-			}
-			maskHeaders(container.Probes)
-		}
-	}
-}
-
-// maskHeaders hides what a probe may log in with.
-func maskHeaders(probes workload.Probes) {
-	for _, probe := range []*workload.Probe{probes.Startup, probes.Readiness, probes.Liveness} {
-		if probe == nil || probe.HTTP == nil {
-			continue
-		}
-		for i := range probe.HTTP.Headers {
-			probe.HTTP.Headers[i].Value = api.Masked
-		}
-	}
 }

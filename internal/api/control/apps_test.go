@@ -140,6 +140,17 @@ func TestVisitorsOfARegionThatIsDownGoElsewhere(t *testing.T) {
 	})
 }
 
+func TestEveryVendorsRegionsCanBeFailed(t *testing.T) {
+	r := onSim(t)
+	for _, region := range []string{"de", "westeurope", "US-EAST-1"} {
+		r.Call("POST", "/_sim/regions/"+region+"/down", "").Want(204)
+	}
+	down := testkit.Value(r.c.Info(r.ctx))(t).RegionsDown
+	if slices.Sort(down); !slices.Equal(down, []string{"DE", "us-east-1", "westeurope"}) {
+		t.Errorf("the regions that are down are %q", down)
+	}
+}
+
 func TestResetLeavesNothingOfItsAccountAndAllOfAnother(t *testing.T) {
 	onBoth(t, func(t *testing.T, shared rig) {
 		r := shared.as("test-mine")

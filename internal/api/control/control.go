@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -50,7 +51,7 @@ type Config struct {
 type Engine interface {
 	Status(workload.Key) workload.Status
 	Workloads(account string) []workload.Key
-	Changed() <-chan struct{}
+	Changes(context.Context) <-chan []workload.Key
 	Await(ctx context.Context, done func() bool) error
 	Restart(workload.Key) error
 	Redeploy(workload.Key) error
@@ -82,6 +83,7 @@ type Telemetry interface {
 	FollowLogs(telemetry.Query) *telemetry.Follower[telemetry.Line]
 	Moments(workload.Key) []telemetry.Moment
 	Findings(workload.Key) []workload.Finding
+	WatchFindings(func(workload.Key))
 }
 
 // Clock is the platform's time.
@@ -97,11 +99,14 @@ type routes struct {
 	Config
 	journal *api.Journal
 	faults  *api.Faults
+	// catalog is opened by the first request that needs it, so that an idle server holds none.
+	catalog func() (*catalog, error)
 }
 
 // Mount adds the routes to a server.
 func Mount(server *api.Server, config Config) {
-	r, router := routes{config, server.Journal, server.Faults}, server.Mount(api.Own(), "/_sim")
+	r := routes{config, server.Journal, server.Faults, sync.OnceValues(func() (*catalog, error) { return openCatalog(config) })}
+	router := server.Mount(api.Own(), "/_sim")
 	inEchoForm := strings.NewReplacer("{", ":", "}", "")
 	for _, route := range r.table() {
 		method, path, _ := strings.Cut(inEchoForm.Replace(route.Route), " ")

@@ -107,7 +107,7 @@ func TestRealRequestsAndAnswersFitOpenAPI(t *testing.T) {
 	for _, method := range []string{"GET", "PUT", "POST", "DELETE"} {
 		for _, path := range paths {
 			op := doc.Paths.Value(path).GetOperation(method)
-			if op == nil || op.OperationID == "watch" {
+			if op == nil || op.OperationID == "watch" || op.OperationID == "changes" {
 				continue
 			}
 			if strings.Contains(path, "{pod}") {

@@ -70,13 +70,17 @@ func (c Config) Empty(account string) (gone func() bool, err error) {
 	}
 	old := c.Engine.Workloads(account)
 	return func() bool {
-		left := c.Engine.Workloads(account)
+		left := map[workload.Key]bool{}
+		for _, key := range c.Engine.Workloads(account) {
+			left[key] = true
+		}
 		// Workloads that were stored after the reset do not count.
 		_ = c.Store.View(account, func(tx *state.Tx) error {
-			stored := state.Workloads.IDs(tx, "")
-			left = slices.DeleteFunc(left, func(key workload.Key) bool { return slices.Contains(stored, key.ID) || !slices.Contains(old, key) })
+			for _, id := range state.Workloads.IDs(tx, "") {
+				delete(left, workload.Key{Account: account, ID: id})
+			}
 			return nil
 		})
-		return len(left) == 0
+		return !slices.ContainsFunc(old, func(key workload.Key) bool { return left[key] })
 	}, nil
 }

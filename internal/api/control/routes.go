@@ -64,6 +64,14 @@ func (r routes) readRoutes() []api.ControlRoute {
 			Summary: "The apps in full, at once and after each change",
 		},
 		{
+			Route: "GET /changes", ID: "changes", Handler: r.changes, Params: params("app secrets"), Streamed: of[[]Operation](),
+			Summary: "As /watch, but each message is a JSON Patch for an object of the apps by ID; the first replaces the whole",
+		},
+		{
+			Route: "GET /findings", ID: "listFindings", Handler: r.listFindings, Answer: of[List[Finding]](),
+			Summary: "How the apps will misbehave in production, by app",
+		},
+		{
 			Route: "GET /events", ID: "events", Handler: r.events,
 			Params: params("app region pod container after last follow"), Answer: of[List[telemetry.Event]](), Streamed: of[telemetry.Event](),
 			Summary: "Events, oldest first",

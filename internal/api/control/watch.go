@@ -1,10 +1,10 @@
 package control
 
 import (
+	"bytes"
 	"cmp"
-	"context"
-	"errors"
-	"net/http"
+	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,120 +12,106 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // watchInterval is the least time between two messages of a watch. Changes within it come as one.
 const watchInterval = 100 * time.Millisecond
 
-// Gone is what can be waited for besides a phase: the app is deleted, and so are its pods and volumes.
-const Gone workload.Phase = "gone"
-
-// watch sends the account's apps, or one of them, at once and after each change.
+// watch sends the account's apps in full, or one of them, at once and after each change.
 func (r routes) watch(c echo.Context) error {
+	apps, first := map[string]App{}, true
+	return r.followApps(c, func(out *stream, changed map[string]*App) {
+		differs := first
+		for id, app := range changed {
+			old, had := apps[id]
+			if app == nil {
+				delete(apps, id)
+				differs = differs || had
+			} else if !reflect.DeepEqual(old, *app) {
+				apps[id], differs = *app, true
+			}
+		}
+		if first = false; differs {
+			send(out, 0, listOf(slices.SortedFunc(maps.Values(apps), func(a, b App) int {
+				return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.ID, b.ID))
+			})))
+		}
+	})
+}
+
+// changes is watch that sends only differences. Each message is a JSON Patch
+// for an object of the apps by ID, and the first replaces the whole.
+func (r routes) changes(c echo.Context) error {
+	var sent map[string]any
+	return r.followApps(c, func(out *stream, changed map[string]*App) {
+		old, now := map[string]any{}, map[string]any{}
+		for id, app := range changed {
+			if was, had := sent[id]; had {
+				old[id] = was
+				delete(sent, id)
+			}
+			if app != nil {
+				now[id] = asDecodedJSON(app)
+			}
+		}
+		var p patch
+		if sent == nil {
+			sent = map[string]any{}
+			p.put("replace", "", now)
+		} else {
+			p.diffObjects("", old, now)
+		}
+		if maps.Copy(sent, now); len(p) > 0 {
+			send(out, 0, p)
+		}
+	})
+}
+
+func asDecodedJSON(app *App) (value any) {
+	data, _ := json.Marshal(app) // an App is made of what was stored as JSON, and of measurements
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value)
+	return value
+}
+
+// followApps calls write with the apps that the request selects, and then with
+// those that may have changed. A deleted app is nil.
+func (r routes) followApps(c echo.Context, write func(out *stream, changed map[string]*App)) error {
 	in := inputOf(c)
 	secrets := in.flag("secrets")
 	key, err := r.findIfNamed(c, in.Get("app"))
 	if err := cmp.Or(in.err(), err); err != nil {
 		return err
 	}
+	catalog, err := r.catalog()
+	if err != nil {
+		return err
+	}
 	ctx, cancel := r.untilShutdown(c)
 	defer cancel()
+	subscription := catalog.subscribe(ctx, key, r.Engine.Changes(ctx))
 	out := openStream(ctx, c)
 	defer out.close()
-	for sent := (List[App]{}); ; {
-		changed := r.Engine.Changed()
-		apps, err := r.readApps(c, key.ID, secrets)
-		if err != nil {
-			return err
+
+	ids := []string{key.ID}
+	if key.ID == "" {
+		ids = catalog.ids(key.Account)
+	}
+	for ; ; ids = catalog.take(subscription) {
+		changed := map[string]*App{}
+		for _, id := range ids {
+			changed[id] = r.app(c, catalog, workload.Key{Account: key.Account, ID: id}, secrets)
 		}
-		if now := listOf(apps); !reflect.DeepEqual(now, sent) {
-			send(out, 0, now)
-			sent = now
-		}
-		if key.ID != "" && len(apps) == 0 {
+		write(out, changed)
+		if app, selected := changed[key.ID]; selected && app == nil {
 			out.signal(EventEnd)
 			return nil
 		}
 		out.flush()
-		if !receive(ctx, time.After(watchInterval)) || !receive(ctx, changed) {
+		if !receive(ctx, time.After(watchInterval)) || !receive(ctx, subscription.wake) {
 			return nil
 		}
 	}
-}
-
-// findIfNamed gives a key without an ID, which selects all apps, for no name.
-func (r routes) findIfNamed(c echo.Context, idOrName string) (workload.Key, error) {
-	if idOrName == "" {
-		return workload.Key{Account: api.Account(c)}, nil
-	}
-	return r.find(c, idOrName)
-}
-
-func receive[T any](ctx context.Context, signal <-chan T) bool {
-	select {
-	case <-signal:
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// wait answers with the app once it has a status.
-func (r routes) wait(c echo.Context) error {
-	in := inputOf(c)
-	want := workload.Phase(cmp.Or(strings.ToLower(in.Get("status")), string(workload.Active)))
-	in.problems.Check(slices.Contains([]workload.Phase{workload.Active, workload.Progressing, workload.Inactive, workload.Failing, Gone}, want),
-		"status", "must be active, progressing, inactive, failing or gone")
-	timeout := in.duration("timeout", cmp.Or(in.Get("timeout"), "1m"), 24*time.Hour)
-	if err := in.err(); err != nil {
-		return err
-	}
-	requestCtx, cancel := r.untilShutdown(c)
-	defer cancel()
-	ctx, cancel := context.WithTimeout(requestCtx, timeout)
-	defer cancel()
-
-	key, err := r.find(c, c.Param("app"))
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Status == http.StatusNotFound && want == Gone {
-		key, err = workload.Key{Account: api.Account(c), ID: c.Param("app")}, nil
-	}
-	if err != nil {
-		return err
-	}
-	var status workload.Status
-	err = r.Engine.Await(ctx, func() bool {
-		status = r.Engine.Status(key)
-		// A failing app does not recover by itself, so the caller gets the cause at once.
-		return status.Phase == want || want == workload.Active && status.Phase == workload.Failing ||
-			!slices.Contains(r.Engine.Workloads(key.Account), key)
-	})
-	switch {
-	case requestCtx.Err() != nil:
-		return errStopping()
-	case err != nil:
-		return api.Errorf(http.StatusRequestTimeout, "%s did not become %s within %v. %s", c.Param("app"), want, timeout, describeStatus(status))
-	case want == Gone:
-		return c.NoContent(http.StatusNoContent)
-	}
-	app, err := r.readApp(c, key.ID, false)
-	if err != nil {
-		return err
-	}
-	if status.Phase != want {
-		return api.Errorf(http.StatusConflict, "%s did not become %s. %s", c.Param("app"), want, describeStatus(status))
-	}
-	app.Status = status // which may have moved on since
-	urls, ports := app.URLs, app.Ports
-	app.summarize()
-	app.URLs, app.Ports = urls, ports
-	return c.JSON(http.StatusOK, app)
-}
-
-func describeStatus(status workload.Status) string {
-	if status.Message == "" {
-		return "It is " + string(status.Phase) + "."
-	}
-	return "It is " + string(status.Phase) + ": " + status.Message
 }

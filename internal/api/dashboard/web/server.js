@@ -3,6 +3,8 @@
 import { get } from "./api.js";
 import { follow } from "./live.js";
 import { poll } from "./paint.js";
+import { applyPatch } from "./patch.js";
+import { CHANGES } from "./streams.js";
 
 export const server = {
   // link is "connecting", "live", "away" or "locked".
@@ -14,11 +16,14 @@ export const server = {
 
 let stopWatching, stopPolling;
 
+const compare = (a, b) => (a > b) - (a < b);
+
 export function connect() {
   stopWatching?.();
   drop("connecting");
   server.apps = null;
-  stopWatching = follow("/_sim/watch", {
+  let byID;
+  stopWatching = follow(CHANGES, {
     open() {
       drop("live");
       stopPolling = poll(5000, async () => {
@@ -26,7 +31,10 @@ export function connect() {
         server.health = await get("/_sim/health");
       });
     },
-    items: (lists) => (server.apps = lists.at(-1).items),
+    items(patches) {
+      byID = patches.reduce(applyPatch, byID);
+      server.apps = Object.values(byID).sort((a, b) => compare(a.name, b.name) || compare(a.id, b.id));
+    },
     away: () => drop("away"),
     locked: lock,
   });

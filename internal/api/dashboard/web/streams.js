@@ -8,6 +8,11 @@
 //   away    the server does not answer, and is tried again
 //   locked  the server wants another key
 
+import { applyPatch } from "./patch.js";
+
+// The items of this stream are patches. A follower that joins late gets their sum.
+export const CHANGES = "/_sim/changes";
+
 // A connection can break while the server is there, so it is away only after some quick tries.
 const QUICK_TRIES = 3;
 const QUICK_MS = 250;
@@ -35,7 +40,7 @@ class Stream {
   #stop = new AbortController();
   #path;
   #state;
-  #lastItem;
+  #sum;
 
   constructor(path) {
     this.#path = path;
@@ -45,7 +50,7 @@ class Stream {
   join(tell) {
     this.#followers.add(tell);
     if (this.#state) tell({ type: this.#state });
-    if (this.#lastItem) tell({ type: "items", items: [this.#lastItem] });
+    if (this.#sum) tell({ type: "items", items: [[{ op: "replace", path: "", value: this.#sum }]] });
     return () => {
       this.#followers.delete(tell);
       if (this.#followers.size === 0) this.#end();
@@ -58,9 +63,9 @@ class Stream {
   }
 
   #tell(type, items) {
-    if (items) this.#lastItem = items.at(-1);
-    else [this.#state, this.#lastItem] = [type, null];
     for (const tell of this.#followers) tell({ type, items });
+    if (!items) [this.#state, this.#sum] = [type, null];
+    else if (this.#path === CHANGES) this.#sum = items.reduce(applyPatch, this.#sum);
   }
 
   // EventSource would not do: it can neither send a key nor tell a refusal from an outage.
