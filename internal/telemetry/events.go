@@ -19,9 +19,9 @@ func eventBounds() bounds { return bounds{items: 200, bytes: 256 << 10, totalByt
 // Event is an event with its repeats folded in. Time and Message are the latest one's.
 type Event struct {
 	workload.Event
-	// Seq orders all events. A repeat moves its event to the end, under a new Seq.
+	// Seq orders events by their latest repeat, so that a follower gets each one.
 	Seq uint64 `json:"seq"`
-	// ID stays the same through repeats, so that a follower can replace what it shows.
+	// ID orders events by their first time. It stays through repeats, so that a follower can replace what it shows.
 	ID    uint64    `json:"id"`
 	Count int       `json:"count"`
 	First time.Time `json:"first"`
@@ -70,6 +70,9 @@ func (h *Hub) publish(s *tracked, e Event) {
 		}
 		return folded, i
 	})
+	if s != nil {
+		s.forwardEvent(e.Event)
+	}
 	if folded.shouldPrint() {
 		h.printer.queue.push(folded)
 	}

@@ -128,9 +128,11 @@ func (h *Hub) resolve(s *tracked, gone func(heldFinding) bool) {
 }
 
 func (h *Hub) announce(s *tracked, reason workload.Reason, finding workload.Finding, message string) {
+	// A sound app may have accepted risks, and must be able to run without a warning event.
+	warning := reason == workload.ReasonFinding && finding.Severity == workload.SeverityError
 	h.findingsChanged(s.key)
 	h.publish(s, Event{Finding: &finding, Event: workload.Event{
-		Workload: s.key, Reason: reason, Warning: reason == workload.ReasonFinding, Container: finding.Container,
+		Workload: s.key, Reason: reason, Warning: warning, Container: finding.Container,
 		Message: message, Topic: string(finding.Code) + " " + finding.Subject,
 	}})
 }

@@ -119,3 +119,19 @@ func parameter(name, value string) string {
 	}
 	return " " + name + `="` + escaped.String() + `"`
 }
+
+// forwardEvent sends the events that the platform would have too to the workload's log sink, as lines of no container.
+func (t *tracked) forwardEvent(e workload.Event) {
+	text := string(e.Reason) + ": " + e.Message
+	switch e.Reason {
+	case workload.ReasonRolledOut:
+		text = "Pod deployment finished" // the one wording that the platform documents
+	case workload.ReasonRolloutFailed, workload.ReasonRestarted, workload.ReasonGaveUp, workload.ReasonOutOfMemory,
+		workload.ReasonUnhealthy, workload.ReasonPullFailed, workload.ReasonScaled, "Evicted":
+	default:
+		return
+	}
+	if f := t.forwarder.Load(); f != nil {
+		f.queue.push(Line{LogLine: workload.LogLine{Workload: e.Workload, Time: e.Time, Region: e.Region, Pod: e.Pod, Text: text}})
+	}
+}
