@@ -63,6 +63,11 @@ func (c *Client) Redeploy(ctx context.Context, app string) error {
 	return do(ctx, c, http.MethodPost, simApp(app)+"/redeploy", none{})
 }
 
+// Rollback gives a Magic Containers app the containers that it had before their last change.
+func (c *Client) Rollback(ctx context.Context, app string) error {
+	return do(ctx, c, http.MethodPost, simApp(app)+"/rollback", none{})
+}
+
 // RecreatePod stops a pod gracefully. Another takes its place.
 func (c *Client) RecreatePod(ctx context.Context, app, pod string) error {
 	return do(ctx, c, http.MethodPost, simApp(app)+"/pods/"+url.PathEscape(pod)+"/recreate", none{})

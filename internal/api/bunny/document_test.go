@@ -32,6 +32,7 @@ func departures() []departure {
 			"displayEndpoint", "stickySessions", "exposedPort", "probes.startup", "probes.readiness", "probes.liveness",
 			"httpGet", "tcpSocket", "grpc",
 		}, "clients expect null for what is not set"},
+		{"properties", []string{"GET /limits", "GET /apps/{appId}/overview", "pods.0"}, "the live service has fields that are newer than the document"},
 		{"minLength", []string{"imageDigest", "cookieName"}, `the Terraform provider must read back the "" that it sent`},
 		{"minLength", []string{"publicHost"}, "an endpoint has no address while no pod has one, or no port listens"},
 		{"enum", []string{"expectedStatusCode"}, "what was sent is given back, or null: the Terraform provider panics on the document's"},

@@ -130,7 +130,7 @@ func newAccount(t testing.TB) *account {
 	t.Cleanup(func() { _ = store.Close() })
 	server := api.New(api.Config{})
 	routers := bunny.Mount(server)
-	(&mc.API{Store: store, Engine: idle{}, Edge: idle{}, Events: func(workload.Event) {}}).Register(routers.MC)
+	(&mc.API{Findings: func(workload.Key, string, []workload.Finding) {}, Store: store, Engine: idle{}, Edge: idle{}, Events: func(workload.Event) {}}).Register(routers.MC)
 	registry.Mount(routers.MC, registry.Config{Store: store, InUse: mc.AppsUsingRegistry, Changed: mc.RegistryChanged})
 	pullzone.Mount(routers.Core, store)
 	dns.Mount(routers.Core, store)

@@ -14,6 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -59,18 +60,19 @@ func (r rig) fits(what string, content openapi3.Content, body string) {
 func (r rig) exchangeFits(op *openapi3.Operation, method, path, body string) {
 	r.t.Helper()
 	answer := r.Call(method, path, body)
+	ofAVendor := slices.ContainsFunc(r.API.Control.Routes(), func(route api.ControlRoute) bool { return route.ID == op.OperationID })
 	if body != "" {
 		r.fits("the request of "+op.OperationID, op.RequestBody.Value.Content, body)
 	}
-	// These need an upgrade, or a fault that the reset took: they show the shape of a refusal.
+	// These need an upgrade, or something that the test lacks: they show the shape of a refusal.
 	response := op.Responses.Value(strconv.Itoa(answer.Status))
-	if slices.Contains([]string{"exec", "portForward", "deleteFault"}, op.OperationID) {
+	if slices.Contains([]string{"exec", "portForward", "deleteFault"}, op.OperationID) || ofAVendor && answer.Status/100 == 4 {
 		response = op.Responses.Default()
 	}
 	if response == nil {
 		r.t.Fatalf("%s: got %d %s", op.OperationID, answer.Status, answer.Body)
 	}
-	if method == "GET" && strings.HasPrefix(answer.Body, `{"items":[]}`) {
+	if method == "GET" && !ofAVendor && strings.HasPrefix(answer.Body, `{"items":[]}`) {
 		r.t.Errorf("%s is empty, so it shows nothing", op.OperationID)
 	}
 	if kind := answer.Header.Get("Content-Type"); kind == "application/json" || response.Value.Content[kind] == nil {

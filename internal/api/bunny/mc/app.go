@@ -34,6 +34,8 @@ type app struct {
 	// Endpoints and VolumeIDs are by name, which is how updates match them.
 	Endpoints map[string]endpointIDs `json:"endpoints,omitempty"`
 	VolumeIDs map[string]string      `json:"volumeIds,omitempty"`
+	// DigestTags holds, by container name, the tag that a digest came with, once the tag has changed without it.
+	DigestTags map[string]string `json:"digestTags,omitempty"`
 	// Forwarding has routes of its own, and outlasts updates of Config.
 	Forwarding *forwarding `json:"logForwarding,omitzero"`
 }
@@ -83,6 +85,25 @@ func (a *app) containerID(name string) string {
 		}
 	}
 	return ""
+}
+
+func (a *app) containersByName() map[string]ContainerRequest {
+	byName := map[string]ContainerRequest{}
+	for _, c := range a.Config.Containers {
+		byName[c.Name] = c
+	}
+	return byName
+}
+
+// containersMounting names the containers that mount a volume.
+func (a *app) containersMounting(volume string) []string {
+	names := []string{}
+	for _, c := range a.Config.Containers {
+		if slices.ContainsFunc(c.VolumeMounts, func(m VolumeMount) bool { return m.Name == volume }) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // endpoints yields the endpoints of all containers, in order.
@@ -151,7 +172,7 @@ func (r *AppRequest) fillDefaults() {
 	}
 	for i := range r.Containers {
 		c := &r.Containers[i]
-		c.PackageID = cmp.Or(c.PackageID, defaultPackageID)
+		c.PackageID = cmp.Or(c.PackageID, new(defaultPackageID))
 		c.ImagePullPolicy = cmp.Or(c.ImagePullPolicy, PullIfNotPresent)
 		c.Probes.Startup.fillDefaults()
 		c.Probes.Readiness.fillDefaults()
@@ -166,7 +187,7 @@ func (e EndpointRequest) fillDefaults() {
 	kind, ports := e.kind()
 	for i := range ports {
 		port := &ports[i]
-		if len(port.Protocols) == 0 {
+		if port.Protocols == nil {
 			port.Protocols = []Protocol{TCP}
 		}
 		if kind == EndpointAnycast {

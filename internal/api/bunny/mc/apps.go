@@ -104,8 +104,12 @@ func (a *API) setUndeployed(c echo.Context, undeployed bool) error {
 }
 
 func (a *API) restart(c echo.Context) error {
-	if _, err := a.readApp(c); err != nil {
+	stored, err := a.readApp(c)
+	if err != nil {
 		return err
+	}
+	if stored.Undeployed {
+		return api.Errorf(http.StatusConflict, "The application is undeployed, so it has no pod to restart. Deploy it instead.")
 	}
 	return answerEmpty(c, engineError(a.Engine.Restart(appKey(c))))
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/mc"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -270,7 +271,7 @@ func TestPublicHostTakesTheProductionFormOnRequest(t *testing.T) {
 	zone, _, _ := strings.Cut(r.get(app).text("displayEndpoint.address"), ".")
 	direct := r.handler
 	r.handler = http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		direct.ServeHTTP(w, req.WithContext(mc.WithProductionHosts(req.Context())))
+		direct.ServeHTTP(w, req.WithContext(api.WithIntercepted(req.Context())))
 	})
 	r.equal(r.get(app).at("displayEndpoint.address"), `"`+zone+`.bunny.run"`)
 }

@@ -160,7 +160,7 @@ func (d *draft) checkPorts(list api.Path, ports []PortMapping) {
 			continue
 		}
 		d.checkRange(at.Key("exposedPort"), *port.ExposedPort, maxPort)
-		for _, protocol := range slices.Compact(slices.Sorted(slices.Values(port.Protocols))) {
+		for _, protocol := range slices.Compact(slices.Sorted(slices.Values(port.transports()))) {
 			d.checkUnique(exposed, at.Key("exposedPort"), fmt.Sprintf("%d/%s", *port.ExposedPort, protocol))
 		}
 	}

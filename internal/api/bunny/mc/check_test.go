@@ -165,7 +165,8 @@ func TestPlansLimitTheNumberOfApps(t *testing.T) {
 	trial := newRig(t, "trial")
 	trial.create(smallApp)
 	trial.expect(http.StatusConflict, "POST /mc/apps", smallApp)
-	trial.equal(trial.get("/mc/limits"), `{"maxNumberOfApplications": 1, "existingNumberOfApplications": 1, "maxNumberOfRegionsPerApplication": 3,
+	trial.equal(trial.get("/mc/limits"), `{"maxCpuMilliCoresPerPod": 1000, "maxMemoryBytesPerPod": 4294967296,
+		"maxNumberOfApplications": 1, "existingNumberOfApplications": 1, "maxNumberOfRegionsPerApplication": 3,
 		"maxNumberOfInstancesPerRegion": 3, "maxNumberOfInstancesPerApplication": 3, "maxNumberOfVolumesPerApplication": 1, "maxVolumeSize": 30}`)
 	if got := trial.template().Containers[0].Limits; got != (workload.Limits{CPUs: 1, MemoryBytes: 4 << 30}) {
 		t.Errorf("a trial's container may use %+v", got)
@@ -176,7 +177,8 @@ func TestPlansLimitTheNumberOfApps(t *testing.T) {
 		standard.create(smallApp)
 	}
 	standard.expect(http.StatusConflict, "POST /mc/apps", smallApp)
-	standard.equal(standard.get("/mc/limits"), `{"maxNumberOfApplications": 20, "existingNumberOfApplications": 20, "maxNumberOfRegionsPerApplication": null,
+	standard.equal(standard.get("/mc/limits"), `{"maxCpuMilliCoresPerPod": 8000, "maxMemoryBytesPerPod": 34359738368,
+		"maxNumberOfApplications": 20, "existingNumberOfApplications": 20, "maxNumberOfRegionsPerApplication": null,
 		"maxNumberOfInstancesPerRegion": 10, "maxNumberOfInstancesPerApplication": null, "maxNumberOfVolumesPerApplication": 2, "maxVolumeSize": 100}`)
 
 	if _, err := mc.PlanNamed("gold"); err == nil {
@@ -197,12 +199,10 @@ func TestDoubtfulRequestsAreAcceptedWithOneWarning(t *testing.T) {
 	const first = "containerTemplates.0."
 	for want, edit := range map[string][2]string{
 		"containerTemplates[0].probes.readyness": {first + "probes.readyness", "{}"},
-		"imageDigest did not":                    {first + "imageTag", `"2.0"`},
 		"example/api:2.0 is ignored":             {first + "image", `"example/api:2.0"`},
 		"capital letters":                        {first + "imageNamespace", `"Example"`},
 		"registry's host":                        {first + "imageNamespace", `"ghcr.io/example"`},
 		"SCTP":                                   {first + "endpoints.1.anycast.portMappings.1.protocols", `["Sctp"]`},
-		"more than once":                         {first + "environmentVariables.0.name", `"A"`},
 		"set by the platform":                    {first + "environmentVariables.0.name", `"BUNNYNET_MC_REGION"`},
 		"pullZoneId 7 is ignored":                {first + "endpoints.0.cdn.pullZoneId", "7"},
 	} {

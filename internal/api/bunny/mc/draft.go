@@ -1,9 +1,9 @@
 package mc
 
 import (
+	"errors"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -60,15 +60,20 @@ func (a *API) create(c echo.Context, fill func(*draft) error) (app, error) {
 
 // update stores the app in the request's path, as change leaves it.
 func (a *API) update(c echo.Context, change func(*draft) error) (app, error) {
-	return a.write(c, func(d *draft) (err error) {
-		// Reading twice gives two copies that share nothing.
-		for _, version := range []*app{&d.before, &d.app} {
-			if *version, err = findApp(d.tx, c.Param("app")); err != nil {
-				return err
-			}
+	return a.write(c, func(d *draft) error {
+		if err := d.load(c.Param("app")); err != nil {
+			return err
 		}
 		return change(d)
 	})
+}
+
+// load starts the draft from a stored app. Reading it twice gives two copies that share nothing.
+func (d *draft) load(id string) (err error) {
+	if d.before, err = findApp(d.tx, id); err == nil {
+		d.app, err = findApp(d.tx, id)
+	}
+	return err
 }
 
 // write changes, checks and saves a draft in one transaction, so that
@@ -80,7 +85,7 @@ func (a *API) write(c echo.Context, change func(*draft) error) (app, error) {
 		return app{}, err
 	}
 	d := &draft{plan: a.Plan, body: body, report: &api.Report{}}
-	var warnings []workload.Event
+	var events []workload.Event
 	err = a.Store.Update(api.Account(c), func(tx *state.Tx) error {
 		d.tx = tx
 		if err := change(d); err != nil {
@@ -90,19 +95,23 @@ func (a *API) write(c echo.Context, change func(*draft) error) (app, error) {
 		if err := d.check(); err != nil {
 			return err
 		}
-		warnings = d.warnings()
+		events = d.warnings()
 		d.Config.dropIgnored()
 		d.Limits = a.Plan.Container
 		d.assignIDs(&d.before)
-		return save(tx, &d.before, &d.app)
+		d.noteDigestTags(&d.before)
+		events = append(events, d.removalEvents(&d.before)...)
+		return errors.Join(savePrevious(tx, &d.before, &d.app), save(tx, &d.before, &d.app))
 	})
 	if err != nil {
 		return app{}, err
 	}
-	for _, event := range warnings {
-		event.Workload, event.Name = workload.Key{Account: api.Account(c), ID: d.ID}, d.Config.Name
-		event.Time, event.Reason, event.Warning = time.Now(), workload.ReasonConfig, true
+	key := workload.Key{Account: api.Account(c), ID: d.ID}
+	for _, event := range events {
+		event.Workload, event.Name = key, d.Config.Name
 		a.Events(event)
 	}
+	// Whoever has the answer finds the findings. If this fails, reconcile tries again.
+	_ = a.refreshFindings(key)
 	return d.app, nil
 }

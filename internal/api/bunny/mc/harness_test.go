@@ -82,7 +82,9 @@ type playedEngine struct {
 	status   workload.Status
 	refusal  error
 	commands []string
-	events   []workload.Event
+	// events are the warnings, and notes the others.
+	events, notes []workload.Event
+	findings      []workload.Finding
 }
 
 func (e *playedEngine) command(words ...string) error {
@@ -95,7 +97,17 @@ func (e *playedEngine) command(words ...string) error {
 func (e *playedEngine) record(event workload.Event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.events = append(e.events, event)
+	if event.Warning {
+		e.events = append(e.events, event)
+	} else {
+		e.notes = append(e.notes, event)
+	}
+}
+
+func (e *playedEngine) setFindings(_ workload.Key, _ string, all []workload.Finding) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.findings = all
 }
 
 func (e *playedEngine) Status(workload.Key) workload.Status { return e.status }
@@ -127,7 +139,7 @@ func newRig(t testing.TB, planName string) *rig {
 	engine := &playedEngine{status: workload.Status{Phase: workload.Progressing}}
 	server := api.New(api.Config{})
 	r := &rig{t: t, handler: server, engine: engine}
-	r.api = &mc.API{Store: store, Engine: engine, Edge: engine, Plan: plan, Events: engine.record}
+	r.api = &mc.API{Store: store, Engine: engine, Edge: engine, Plan: plan, Events: engine.record, Findings: engine.setFindings}
 	routers := bunny.Mount(server)
 	r.api.Register(routers.MC)
 	registry.Mount(routers.MC, registry.Config{Store: store, InUse: mc.AppsUsingRegistry, Changed: mc.RegistryChanged})

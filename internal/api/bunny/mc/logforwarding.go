@@ -156,7 +156,7 @@ func (a *API) writeLogForwarding(c echo.Context, status int, identify func(*stat
 		return err
 	}
 	for _, event := range unknownKeys(report) {
-		event.Workload, event.Reason, event.Warning = workload.Key{Account: api.Account(c), ID: sent.App}, workload.ReasonConfig, true
+		event.Workload = workload.Key{Account: api.Account(c), ID: sent.App}
 		a.Events(event)
 	}
 	return c.JSON(status, sent)

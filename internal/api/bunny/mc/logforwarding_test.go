@@ -154,13 +154,26 @@ func TestARealContainersLinesReachARealSyslogParser(t *testing.T) {
 				line := "<0>1 \"héllo\" \x1b[31m on " + stream
 				app.Visit(http.MethodPost, "/control?"+stream+"="+url.QueryEscape(line)).Want(http.StatusNoContent)
 				got := sink.Next(t, format)
-				if got.Log == "listening" {
+				for got.Log == "listening" || got.Log == "Pod deployment finished" {
 					got = sink.Next(t, format)
 				}
 				if got.Log != line || got.Token != token || got.Host != pod || got.App != "test" || got.Process != "web" || got.Time.IsZero() {
 					t.Errorf("%s over %s: got %+v, want the line %q from the pod %s", format, network, got, line, pod)
 				}
 			}
+		}
+	}
+}
+
+func TestThePlatformsEventsGoToSyslogAndOursDoNot(t *testing.T) {
+	s, sink := servertest.Sim(t), syslogtest.Start(t, "tcp", "127.0.0.1:0")
+	app := s.Create(simulatedApp(`"name": "web"`))
+	app.WaitStatus("active")
+	s.Call(http.MethodPost, forwardingPath, forwardingJSON(app.ID, sink.Port, `"tokn": 1`)).Want(http.StatusCreated)
+	app.Call(http.MethodPost, "/restart", "").Want(http.StatusOK)
+	for got := sink.Next(t, "rfc5424"); got.Log != "Pod deployment finished"; got = sink.Next(t, "rfc5424") {
+		if strings.Contains(got.Log, "tokn") {
+			t.Errorf("got %+v", got)
 		}
 	}
 }

@@ -32,7 +32,7 @@ type Edge interface {
 	Address(route workload.Key) (hostPort string, ok bool)
 }
 
-// API answers the routes. All of its fields are required.
+// API answers the routes. All of its exported fields are required.
 type API struct {
 	Store  *state.Store
 	Engine Engine
@@ -42,17 +42,23 @@ type API struct {
 	Telemetry Telemetry
 	// Events gets the warnings about a request that was accepted.
 	Events func(workload.Event)
+	// Findings replaces an app's findings from one source.
+	Findings func(app workload.Key, source string, all []workload.Finding)
+
+	outages outages
 }
 
 // Mount adds the API to a server.
-func Mount(_ *api.Server, router api.Router, p api.Platform) (api.Hooks, error) {
+func Mount(server *api.Server, router api.Router, p api.Platform) (api.Hooks, error) {
 	plan, err := PlanNamed(p.Plan)
 	if err != nil {
 		return api.Hooks{}, err
 	}
-	a := &API{Store: p.Store, Engine: p.Engine, Edge: p.Edge, Plan: plan, Telemetry: p.Telemetry, Events: p.Telemetry.Event}
+	a := &API{Store: p.Store, Engine: p.Engine, Edge: p.Edge, Plan: plan, Telemetry: p.Telemetry, Events: p.Telemetry.Event, Findings: p.Telemetry.SetFindings}
 	a.Register(router)
-	return api.Hooks{}, nil
+	mountShells(router, a, p)
+	server.Control.Add(a.controlRoutes()...)
+	return api.Hooks{Reconcile: a.reconcile, Reset: func(account string) error { return a.dropPrevious(account, "") }}, nil
 }
 
 // Register adds the routes.

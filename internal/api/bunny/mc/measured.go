@@ -106,6 +106,13 @@ func (v *measured) outboundTraffic(pod workload.PodStatus) Chart[int64] {
 	return traffic
 }
 
+// outboundRate is in bytes a second, since the start of the last minute or of the pod.
+func (v *measured) outboundRate(pod workload.PodStatus) int64 {
+	from := v.now.Truncate(time.Minute).Add(-time.Minute)
+	sent := v.visits(func(f telemetry.Flow) bool { return f.Pod == pod.ID && !f.Minute.Before(from) }).BytesOut
+	return int64(math.Ceil(float64(sent) / max(min(v.now.Sub(from), v.now.Sub(pod.Created)).Seconds(), 1)))
+}
+
 // volumeBytes adds up the use and the size of the volume instances that count.
 func (v *view) volumeBytes(counts func(workload.VolumeInstance) bool) (used, size int64) {
 	for _, data := range v.status.Volumes {

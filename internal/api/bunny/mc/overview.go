@@ -26,7 +26,15 @@ type Overview struct {
 	AverageRAM          Indicator[float64] `json:"averageRAM"`
 	AverageVolumesUsage Indicator[float64] `json:"averageVolumesUsage"`
 	Regions             []OverviewRegion   `json:"regions"`
+	Limits              OverviewLimits     `json:"limits"`
 	LatencyHistory
+}
+
+// OverviewLimits is what each pod may use. The bandwidth is not enforced.
+type OverviewLimits struct {
+	CPUCores               float64 `json:"cpuCores"`
+	RAMBytes               int64   `json:"ramBytes"`
+	OutboundBytesPerSecond int64   `json:"outboundBandwidthBytesPerSecond"`
 }
 
 // OverviewRegion is a region where an app has or should have pods.
@@ -56,6 +64,19 @@ type OverviewPod struct {
 	Containers      []OverviewContainer `json:"containers"`
 	Message         string              `json:"message"`
 	VolumesUsage    map[string]float64  `json:"volumesUtilizationPercentage"`
+
+	CPUCores float64 `json:"cpuUsageCores"`
+	RAMBytes int64   `json:"ramUsageBytes"`
+	// OutboundBytesPerSecond is the mean of what the pod sent to visitors in this minute and the last.
+	OutboundBytesPerSecond int64            `json:"outboundBandwidthBytesPerSecond"`
+	Volumes                []OverviewVolume `json:"volumes"`
+}
+
+// OverviewVolume is a pod's instance of a volume. The names of its members are an assumption.
+type OverviewVolume struct {
+	Name      string `json:"name"`
+	UsedBytes int64  `json:"usedBytes"`
+	SizeBytes int64  `json:"sizeBytes"`
 }
 
 // OverviewContainer is a container of a pod. Its ID is that of its template.
@@ -87,6 +108,7 @@ func (v *measured) overview() Overview {
 		Costs:          v.costs(),
 		Status:         appStatus(v.status.Phase),
 		Regions:        []OverviewRegion{},
+		Limits:         OverviewLimits{CPUCores: v.Limits.CPUs, RAMBytes: v.Limits.MemoryBytes, OutboundBytesPerSecond: bandwidthLimit / 8},
 		LatencyHistory: v.latencyHistory(),
 	}
 	var activeRegions, ready int
@@ -150,6 +172,11 @@ func (v *measured) pod(p workload.PodStatus) OverviewPod {
 		Containers:      []OverviewContainer{},
 		Message:         p.Message,
 		VolumesUsage:    map[string]float64{},
+
+		CPUCores:               round(usage.CPUs, 4),
+		RAMBytes:               usage.MemoryBytes,
+		OutboundBytesPerSecond: v.outboundRate(p),
+		Volumes:                []OverviewVolume{},
 	}
 	// After a missed deadline only the old pods are left to give the cause.
 	if p.Outdated && p.Message == "" && v.status.Phase == workload.Failing {
@@ -167,6 +194,8 @@ func (v *measured) pod(p workload.PodStatus) OverviewPod {
 		}
 		if slices.ContainsFunc(v.status.Volumes, held) {
 			pod.VolumesUsage[volume.Name] = v.volumesUsage(held)
+			used, size := v.volumeBytes(held)
+			pod.Volumes = append(pod.Volumes, OverviewVolume{Name: volume.Name, UsedBytes: used, SizeBytes: size})
 		}
 	}
 	return pod

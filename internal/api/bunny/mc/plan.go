@@ -44,13 +44,15 @@ func PlanNamed(name string) (Plan, error) {
 
 // Limits are an account's plan as it is read. Nil is no limit.
 type Limits struct {
-	MaxApps          int  `json:"maxNumberOfApplications"`
-	ExistingApps     int  `json:"existingNumberOfApplications"`
-	MaxRegionsPerApp *int `json:"maxNumberOfRegionsPerApplication"`
-	MaxPodsPerRegion int  `json:"maxNumberOfInstancesPerRegion"`
-	MaxPodsPerApp    *int `json:"maxNumberOfInstancesPerApplication"`
-	MaxVolumesPerApp int  `json:"maxNumberOfVolumesPerApplication"`
-	MaxVolumeGB      *int `json:"maxVolumeSize"`
+	MaxApps          int   `json:"maxNumberOfApplications"`
+	ExistingApps     int   `json:"existingNumberOfApplications"`
+	MaxRegionsPerApp *int  `json:"maxNumberOfRegionsPerApplication"`
+	MaxPodsPerRegion int   `json:"maxNumberOfInstancesPerRegion"`
+	MaxPodsPerApp    *int  `json:"maxNumberOfInstancesPerApplication"`
+	MaxVolumesPerApp int   `json:"maxNumberOfVolumesPerApplication"`
+	MaxVolumeGB      *int  `json:"maxVolumeSize"`
+	MaxMilliCores    int64 `json:"maxCpuMilliCoresPerPod"`
+	MaxMemoryBytes   int64 `json:"maxMemoryBytesPerPod"`
 }
 
 func (a *API) getLimits(c echo.Context) error {
@@ -67,6 +69,8 @@ func (a *API) getLimits(c echo.Context) error {
 		MaxPodsPerApp:    orNull(a.Plan.PodsPerApp),
 		MaxVolumesPerApp: cmp.Or(a.Plan.VolumesPerApp, math.MaxInt32),
 		MaxVolumeGB:      new(cmp.Or(a.Plan.VolumeGB, maxVolumeGB)),
+		MaxMilliCores:    int64(a.Plan.Container.CPUs * 1000),
+		MaxMemoryBytes:   a.Plan.Container.MemoryBytes,
 	}
 	err := a.Store.View(api.Account(c), func(tx *state.Tx) error {
 		limits.ExistingApps = len(apps.IDs(tx, ""))
@@ -83,10 +87,7 @@ func (d *draft) checkPlan() {
 	plan, config := d.plan, &d.Config
 	over := func(n, limit int) bool { return limit > 0 && n > limit }
 
-	regions := len(config.RegionSettings.Allowed)
-	if limit := config.RegionSettings.MaxAllowed; limit != nil {
-		regions = min(regions, *limit)
-	}
+	regions := config.RegionSettings.most()
 	if over(regions, plan.RegionsPerApp) {
 		d.problem(regionsPath.Key("allowedRegionIds"),
 			"lets the app run in %d regions, and the %s plan allows %d", regions, plan.Name, plan.RegionsPerApp)

@@ -4,11 +4,13 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api/bunny"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 )
 
 const defaultRegion = "DE"
@@ -36,51 +38,20 @@ type site struct {
 }
 
 // sites returns the regions in the order of their IDs.
-func sites() []site {
-	return []site{
-		{"AMS", "EU", 52.37, 4.90},      // Amsterdam
-		{"ASB", "NA", 39.04, -77.49},    // Ashburn
-		{"AT", "EU", 48.21, 16.37},      // Vienna
-		{"BO", "NA", 42.36, -71.06},     // Boston
-		{"BR", "SA", -23.55, -46.63},    // Sao Paulo
-		{"BU", "EU", 44.43, 26.10},      // Bucharest
-		{"CA", "NA", 43.65, -79.38},     // Toronto
-		{"CO", "SA", 4.71, -74.07},      // Bogota
-		{"CZ", "EU", 50.08, 14.44},      // Prague
-		{"DE", "EU", 50.11, 8.68},       // Frankfurt
-		{"DEN", "NA", 39.74, -104.99},   // Denver
-		{"DK", "EU", 55.68, 12.57},      // Copenhagen
-		{"ES", "EU", 40.42, -3.70},      // Madrid
-		{"FR", "EU", 48.86, 2.35},       // Paris
-		{"GA", "NA", 33.75, -84.39},     // Atlanta
-		{"GR", "EU", 37.98, 23.73},      // Athens
-		{"HK", "APAC", 22.32, 114.17},   // Hong Kong
-		{"HR", "EU", 45.81, 15.98},      // Zagreb
-		{"ID", "APAC", -6.21, 106.85},   // Jakarta
-		{"IL", "NA", 41.88, -87.63},     // Chicago
-		{"ISR", "APAC", 32.09, 34.78},   // Tel Aviv
-		{"IT", "EU", 45.46, 9.19},       // Milan
-		{"JH", "AF", -26.20, 28.05},     // Johannesburg
-		{"JP", "APAC", 35.68, 139.69},   // Tokyo
-		{"LA", "NA", 34.05, -118.24},    // Los Angeles
-		{"MI", "NA", 25.76, -80.19},     // Miami
-		{"MX", "SA", 19.43, -99.13},     // Mexico City
-		{"MY", "APAC", 3.14, 101.69},    // Kuala Lumpur
-		{"NG", "AF", 6.52, 3.38},        // Lagos
-		{"NY", "NA", 40.71, -74.01},     // New York
-		{"PH", "APAC", 14.60, 120.98},   // Manila
-		{"PL", "EU", 52.23, 21.01},      // Warsaw
-		{"SE", "EU", 59.33, 18.07},      // Stockholm
-		{"SG", "APAC", 1.35, 103.82},    // Singapore
-		{"SIL", "NA", 37.34, -121.89},   // San Jose
-		{"SYD", "APAC", -33.87, 151.21}, // Sydney
-		{"TH", "APAC", 13.76, 100.50},   // Bangkok
-		{"TR", "APAC", 41.01, 28.98},    // Istanbul
-		{"TX", "NA", 32.78, -96.80},     // Dallas
-		{"UK", "EU", 51.51, -0.13},      // London
-		{"WA", "NA", 47.61, -122.33},    // Seattle
+var sites = sync.OnceValue(func() (all []site) {
+	for _, place := range core.Places() {
+		if place.CDNOnly || place.Code == "BE" { // which has databases, and no apps
+			continue
+		}
+		group := place.Continent
+		if group == "ASIA" || group == "OC" {
+			group = "APAC"
+		}
+		all = append(all, site{place.Code, group, place.Lat, place.Lon})
 	}
-}
+	slices.SortFunc(all, func(a, b site) int { return strings.Compare(a.id, b.id) })
+	return all
+})
 
 func findRegion(id string) (site, bool) {
 	all := sites()

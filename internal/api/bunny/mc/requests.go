@@ -42,6 +42,14 @@ type RegionSettingsRequest struct {
 	NodeSelectors map[string]string `json:"nodeSelectors,omitzero"`
 }
 
+// most is the number of regions that the app can run in at once.
+func (s RegionSettingsRequest) most() int {
+	if s.MaxAllowed != nil {
+		return min(len(s.Allowed), *s.MaxAllowed)
+	}
+	return len(s.Allowed)
+}
+
 // Volume is storage of which each pod has an instance.
 type Volume struct {
 	Name   string `json:"name,omitzero"`
@@ -51,9 +59,9 @@ type Volume struct {
 // ContainerRequest is a container of an app's pods.
 type ContainerRequest struct {
 	// ID says which of the app's containers this is. Without a known one it is new.
-	ID        api.ID `json:"id,omitzero"`
-	Name      string `json:"name,omitzero"`
-	PackageID string `json:"packageId,omitzero"`
+	ID        api.ID  `json:"id,omitzero"`
+	Name      string  `json:"name,omitzero"`
+	PackageID *string `json:"packageId,omitzero"`
 	// Image is accepted and ignored: the members after it name the image.
 	Image           string                `json:"image,omitzero"`
 	ImageRegistryID api.ID                `json:"imageRegistryId,omitzero"`
@@ -136,6 +144,14 @@ type PortMapping struct {
 	ContainerPort int        `json:"containerPort"`
 	ExposedPort   *int       `json:"exposedPort"`
 	Protocols     []Protocol `json:"protocols"`
+}
+
+// transports returns the port's protocols. An empty list reads back as it was sent, and forwards TCP.
+func (p PortMapping) transports() []Protocol {
+	if len(p.Protocols) == 0 {
+		return []Protocol{TCP}
+	}
+	return p.Protocols
 }
 
 // kind returns the type and the ports of a checked endpoint.

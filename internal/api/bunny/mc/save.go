@@ -51,6 +51,7 @@ func remove(tx *state.Tx, stored *app) error {
 		saveRegistryUses(tx, stored, gone),
 		stored.setForwarding(tx, nil),
 		forwarders.Delete(tx, stored.ID),
+		previous.Delete(tx, stored.ID),
 		apps.Delete(tx, stored.ID),
 		state.Workloads.Delete(tx, stored.ID))
 }

@@ -14,7 +14,7 @@ import (
 
 // SnapshotRules load this package's tables. They come after those of registries.
 func SnapshotRules() []snapshot.Rule {
-	return []snapshot.Rule{snapshot.Source(apps, restoreApp), snapshot.Derived(registryUses), snapshot.Optional(forwarders)}
+	return []snapshot.Rule{snapshot.Source(apps, restoreApp), snapshot.Derived(registryUses), snapshot.Derived(forwarders)}
 }
 
 // restoreApp checks an app as it would a request, but against no plan: a stored
@@ -37,7 +37,7 @@ func restoreApp(tx *state.Tx, id string, stored app) error {
 	if err := errors.Join(d.check(), d.checkAssigned(), d.Forwarding.checkStored(id)); err != nil {
 		return err
 	}
-	return save(tx, &app{}, &d.app)
+	return errors.Join(previous.Delete(tx, id), save(tx, &app{}, &d.app))
 }
 
 // checkAssigned checks what a request cannot set.

@@ -175,7 +175,7 @@ func (a *app) portRoutes(account string, e EndpointRequest) []workload.Route {
 			Targets: []workload.Target{{Workload: a.ID, Port: port.ContainerPort, Weight: 1}},
 		}
 		for _, protocol := range []Protocol{TCP, UDP} {
-			if slices.Contains(port.Protocols, protocol) {
+			if slices.Contains(port.transports(), protocol) {
 				route.Networks = append(route.Networks, string(protocol))
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
+// bandwidthLimit is taken to be in bits a second.
 const bandwidthLimit = 1_000_000_000
 
 // view puts together the answers about one app, for one caller.
@@ -118,7 +119,7 @@ func (v *view) container(c ContainerRequest) Container {
 	container := Container{
 		ID:              string(c.ID),
 		Name:            c.Name,
-		PackageID:       c.PackageID,
+		PackageID:       *c.PackageID,
 		Image:           c.image(),
 		ImageName:       c.ImageName,
 		ImageNamespace:  c.ImageNamespace,
@@ -183,18 +184,13 @@ func (v *view) anycastAddress(e EndpointRequest) string {
 	return ""
 }
 
-type productionHostsKey struct{}
-
-// WithProductionHosts makes a request with this context get CDN endpoints by
-// the platform's names, mc-xxx.bunny.run, which only a proxy can lead here.
-func WithProductionHosts(ctx context.Context) context.Context {
-	return context.WithValue(ctx, productionHostsKey{}, true)
-}
+// WithProductionHosts is api.WithIntercepted.
+func WithProductionHosts(ctx context.Context) context.Context { return api.WithIntercepted(ctx) }
 
 // publicHost names a zone as the caller can reach it: on the port that it
 // called, which behind a port mapping is not the one that we listen on.
 func publicHost(r *http.Request, zoneName string) string {
-	if r.Context().Value(productionHostsKey{}) != nil {
+	if api.Intercepted(r.Context()) {
 		return zoneName + ".bunny.run"
 	}
 	if _, port, err := net.SplitHostPort(r.Host); err == nil {

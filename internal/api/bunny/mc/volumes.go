@@ -35,12 +35,7 @@ func (a *API) listVolumes(c echo.Context) error {
 }
 
 func (v *view) volume(volume Volume) VolumeListItem {
-	mounters := []string{}
-	for _, c := range v.Config.Containers {
-		if slices.ContainsFunc(c.VolumeMounts, func(m VolumeMount) bool { return m.Name == volume.Name }) {
-			mounters = append(mounters, c.Name)
-		}
-	}
+	mounters := v.containersMounting(volume.Name)
 	item := VolumeListItem{
 		ID: v.VolumeIDs[volume.Name], Name: volume.Name, SizeGB: volume.SizeGB,
 		Containers: len(mounters), Instances: []VolumeInstance{},

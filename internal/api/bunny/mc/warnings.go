@@ -10,21 +10,17 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// warnings returns the warnings about a draft that passed its checks. Only
-// their messages and containers are set.
+// warnings returns the warnings about a draft that passed its checks.
 func (d *draft) warnings() []workload.Event {
 	events := unknownKeys(d.report)
-	old := map[string]ContainerRequest{}
-	for _, c := range d.before.Config.Containers {
-		old[c.Name] = c
-	}
+	old := d.before.containersByName()
 	for _, c := range d.Config.Containers {
 		was := old[c.Name]
 		// A warning that the stored app had too is not repeated.
 		told := d.before.containerWarnings(was)
-		for _, warning := range slices.Concat(staleDigest(was, c), ignoredImage(was, c), d.containerWarnings(c)) {
+		for _, warning := range slices.Concat(ignoredImage(was, c), d.containerWarnings(c)) {
 			if !slices.Contains(told, warning) {
-				events = append(events, workload.Event{Container: c.Name, Message: warning})
+				events = append(events, configWarning(c.Name, warning))
 			}
 		}
 	}
@@ -38,16 +34,11 @@ func unknownKeys(report *api.Report) []workload.Event {
 	if warning == "" {
 		return nil
 	}
-	return []workload.Event{{Message: warning}}
+	return []workload.Event{configWarning("", warning)}
 }
 
-func staleDigest(was, c ContainerRequest) []string {
-	if c.ImageDigest == "" || c.ImageDigest != was.ImageDigest || c.ImageTag == was.ImageTag {
-		return nil
-	}
-	return []string{fmt.Sprintf(
-		"The tag changed from %s to %s, but imageDigest did not. The digest wins, so the old image goes on running: change it or clear it.",
-		was.ImageTag, c.ImageTag)}
+func configWarning(container, message string) workload.Event {
+	return workload.Event{Reason: workload.ReasonConfig, Warning: true, Container: container, Message: message}
 }
 
 // ignoredImage is for a request that tries to change the image by its whole name. One
@@ -72,14 +63,8 @@ func (a *app) containerWarnings(c ContainerRequest) []string {
 	if host, _, _ := strings.Cut(repository, "/"); host == "docker.io" || host == "ghcr.io" {
 		warnings = append(warnings, fmt.Sprintf("The image %s starts with a registry's host. Leave that out: imageRegistryId stands for it.", repository))
 	}
-	uses := map[string]int{}
-	for _, v := range c.Variables {
-		if uses[v.Name]++; uses[v.Name] == 2 {
-			warnings = append(warnings, fmt.Sprintf("The variable %.100s is set more than once. The last value wins.", v.Name))
-		}
-	}
 	for _, v := range injected(a.ID) {
-		if uses[v.Name] > 0 {
+		if slices.ContainsFunc(c.Variables, func(own EnvironmentVariable) bool { return own.Name == v.Name }) {
 			warnings = append(warnings, fmt.Sprintf("The variable %s is set by the platform, whose value wins.", v.Name))
 		}
 	}
