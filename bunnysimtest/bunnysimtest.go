@@ -111,7 +111,7 @@ func Connect(t TB, url, key string) *Server {
 
 // Account gives another test, such as a parallel subtest, an account of its own
 // on the same server. Accounts share the clock, the cap on pods, and the names
-// and ports of endpoints.
+// and ports of endpoints, and the pods' network.
 func (s *Server) Account(t TB) *Server {
 	t.Helper()
 	return Connect(t, s.URL, s.serverKey)

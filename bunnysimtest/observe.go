@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/control"
@@ -83,6 +86,48 @@ func (s *Server) WaitEvent(app string, reason Reason) Event {
 	}
 	s.t.Fatalf("bunnysimtest: %s was deleted before an event %s", app, reason)
 	return Event{}
+}
+
+// Findings returns the ways in which an app is known by now to misbehave in
+// production, the errors first. Those that its configuration shows are known at once.
+func (s *Server) Findings(app string) []Finding {
+	s.t.Helper()
+	return s.App(app).Findings
+}
+
+// WaitFinding returns an app's finding with this code, such as "sigterm-ignored", once it has one.
+func (s *Server) WaitFinding(app, code string) Finding {
+	s.t.Helper()
+	hasCode := func(f Finding) bool { return f.Code == code }
+	s.checkCodes(code)
+	findings := s.WaitFor(app, func(a App) bool { return slices.ContainsFunc(a.Findings, hasCode) }).Findings
+	return findings[slices.IndexFunc(findings, hasCode)]
+}
+
+// RequireNoErrors fails the test if any of the account's apps has a finding of
+// the severity "error" by now, unless its code is among those to ignore.
+func (s *Server) RequireNoErrors(ignore ...string) {
+	s.t.Helper()
+	s.checkCodes(ignore...)
+	var report strings.Builder
+	for _, f := range ask(s, s.client.Findings) {
+		if f.Severity == workload.SeverityError && !slices.Contains(ignore, string(f.Code)) {
+			fmt.Fprintf(&report, "\n%s: %s: %s Fix: %s", path.Join(f.Name, f.Container), f.Code, f.Message, f.Fix)
+		}
+	}
+	if report.Len() > 0 {
+		s.t.Fatalf("bunnysimtest: this would break in production:%s", &report)
+	}
+}
+
+// checkCodes keeps a misspelt code from making a test wait in vain, or ignore nothing.
+func (s *Server) checkCodes(codes ...string) {
+	s.t.Helper()
+	for _, code := range codes {
+		if !slices.Contains(workload.FindingCodes(), workload.FindingCode(code)) {
+			s.t.Fatalf("bunnysimtest: no finding has the code %q; there are %v", code, workload.FindingCodes())
+		}
+	}
 }
 
 // Metrics returns an app's latest samples, oldest first.

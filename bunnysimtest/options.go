@@ -19,3 +19,10 @@ func Plan(name string) Option { return Option{func(c *server.Config) { c.Plan = 
 
 // Seed loads a snapshot's file into the account that Start returns.
 func Seed(file string) Option { return Option{func(c *server.Config) { c.Seed = file }} }
+
+// Lenient makes the server gentler than the platform, in each of the ways
+// named: "cdn" (no cache or rules before the pods), "drain" (a pod's requests end
+// before it gets SIGTERM) and "limits" (none of the sandbox's limits).
+func Lenient(names ...string) Option {
+	return Option{func(c *server.Config) { c.Lenient = append(c.Lenient, names...) }}
+}

@@ -92,6 +92,12 @@ func (s *Server) Redeploy(app string) {
 	s.do(func(ctx context.Context) error { return s.client.Redeploy(ctx, app) })
 }
 
+// Rollback gives a Magic Containers app the containers that it had before their last change.
+func (s *Server) Rollback(app string) {
+	s.t.Helper()
+	s.do(func(ctx context.Context) error { return s.client.Rollback(ctx, app) })
+}
+
 // RecreatePod stops a pod gracefully. Another takes its place.
 func (s *Server) RecreatePod(app, pod string) {
 	s.t.Helper()

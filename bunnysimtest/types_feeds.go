@@ -26,7 +26,7 @@ type Event struct {
 	Region    string    `json:"region,omitzero"`
 	Pod       string    `json:"pod,omitzero"`
 	Container string    `json:"container,omitzero"`
-	// Seq orders all events. A repeat has a new one, and keeps the ID.
+	// ID orders events by their first time, and Seq by their latest repeat.
 	Seq uint64 `json:"seq"`
 	ID  uint64 `json:"id"`
 	// Count is how often it happened since First.
