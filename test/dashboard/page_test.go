@@ -77,6 +77,19 @@ func TestMarkupIsShownAsText(t *testing.T) {
 	seeAsText(".bodies pre")
 }
 
+func TestFindingsComeAndGoWithoutReload(t *testing.T) {
+	s := servertest.Sim(t)
+	app := s.Create(appJSON("shop", probed))
+	page := open(newBrowser(t), t, s.BaseURL)
+	page.see(".apps a", "shop")
+	app.Call(http.MethodPut, "", appJSON("shop", `"environmentVariables": [{"name": "<b>_PORT", "value": "587"}]`)).Want(http.StatusOK)
+	page.press(".apps a", "1 error")
+	page.see(".findings .bad", "The variable <b>_PORT names the port 587")
+	page.see(".findings .warn", "no-readiness-probe")
+	page.press("button", "Roll back")
+	page.see(".nothing", "Nothing seen so far")
+}
+
 func TestVariablesAreNotFetchedUntilAskedFor(t *testing.T) {
 	s := servertest.Sim(t)
 	app := s.Create(appJSON("shop", `"environmentVariables": [{"name": "DSN", "value": "hunter2"}]`))

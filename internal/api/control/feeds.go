@@ -41,6 +41,8 @@ type feed[T any] struct {
 	follow func(after uint64) follower[T]
 	seq    func(T) uint64
 	keep   func(T) bool
+	// order, if set, is that of a list which does not go on from a seq.
+	order func(a, b T) int
 }
 
 type follower[T any] struct {
@@ -51,8 +53,9 @@ type follower[T any] struct {
 // serveFeed answers with the stored items, as a list or as the start of a stream.
 func serveFeed[T any](r routes, c echo.Context, w window, f feed[T]) error {
 	var items []T
+	resumes := w.after > 0
 	// A stream that resumes takes all from the follower, which knows of gaps.
-	if !w.follow || w.after == 0 {
+	if !w.follow || !resumes {
 		if items = f.stored(w.after); len(items) > 0 {
 			w.after = f.seq(items[len(items)-1])
 		}
@@ -60,6 +63,9 @@ func serveFeed[T any](r routes, c echo.Context, w window, f feed[T]) error {
 		items = items[max(len(items)-w.last, 0):]
 	}
 	if !w.follow {
+		if f.order != nil && !resumes {
+			slices.SortFunc(items, f.order)
+		}
 		return c.JSON(http.StatusOK, listOf(items))
 	}
 	ctx, cancel := r.untilShutdown(c)
@@ -130,6 +136,8 @@ func (r routes) events(c echo.Context) error {
 		},
 		seq:  func(e telemetry.Event) uint64 { return e.Seq },
 		keep: func(e telemetry.Event) bool { return p.holds(e.Region, e.Pod, e.Container) },
+		// A repeat leaves its event where it first happened.
+		order: func(a, b telemetry.Event) int { return cmp.Compare(a.ID, b.ID) },
 	})
 }
 

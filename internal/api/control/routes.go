@@ -74,7 +74,7 @@ func (r routes) readRoutes() []api.ControlRoute {
 		{
 			Route: "GET /events", ID: "events", Handler: r.events,
 			Params: params("app region pod container after last follow"), Answer: of[List[telemetry.Event]](), Streamed: of[telemetry.Event](),
-			Summary: "Events, oldest first",
+			Summary: "Events, by their first time; in a stream or after a seq, by their latest repeat",
 		},
 		{
 			Route: "GET /logs", ID: "logs", Handler: r.logs,

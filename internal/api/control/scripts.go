@@ -48,18 +48,15 @@ func (r routes) putScripts(c echo.Context) error {
 		}
 		body.Items[i].Workload = key.ID
 	}
-	if err := r.Scripts.SetScripts(api.Account(c), body.Items); err != nil {
-		if list, ok := errors.AsType[problems.List](err); ok {
-			for _, problem := range list {
-				in.problems.Add(strings.Replace(problem.Field, "scripts", "items", 1), "%s", problem.Message)
-			}
-			return in.err()
-		}
-		for problem := range strings.SplitSeq(err.Error(), "\n") {
-			field, message, _ := strings.Cut(problem, ": ")
-			in.problems.Add(strings.Replace(field, "scripts", "items", 1), "%s", message)
+	err = r.Scripts.SetScripts(api.Account(c), body.Items)
+	if list, ok := errors.AsType[problems.List](err); ok {
+		for _, problem := range list {
+			in.problems.Add(strings.Replace(problem.Field, "scripts", "items", 1), "%s", problem.Message)
 		}
 		return in.err()
+	}
+	if err != nil {
+		return err
 	}
 	return r.listScripts(c)
 }

@@ -135,7 +135,7 @@ func TestBadSnapshotIsRefusedWhole(t *testing.T) {
 		return string(testkit.Value(json.Marshal(doc))(t))
 	}
 	for reason, bad := range map[string]string{
-		"upgrade bunnysim":        `{"format": 2, "tables": []}`,
+		"upgrade bunnysim":        `{"format": 99, "tables": []}`,
 		"format is required":      `{}`,
 		"tables is required":      `{"format": 1}`,
 		"is damaged":              good[:len(good)/2],

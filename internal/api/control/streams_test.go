@@ -200,3 +200,18 @@ func TestExecRefusesAWindowThatNoTerminalHas(t *testing.T) {
 		}
 	})
 }
+
+func TestARepeatLeavesItsEventWhereItWas(t *testing.T) {
+	r := onSim(t)
+	app := r.deploy(r.web())
+	for _, message := range []string{"first", "second", "first"} {
+		r.Telemetry.Event(workload.Event{Workload: app.Spec.Key, Reason: "Test", Container: "test", Message: message})
+	}
+	events := testkit.Value(r.c.Events(r.ctx, client.Filter{Container: "test"}))(t)
+	if len(events) != 2 || events[0].Message != "first" || events[0].Count != 2 {
+		t.Fatalf("got %+v", events)
+	}
+	if later := testkit.Value(r.c.Events(r.ctx, client.Filter{Container: "test", After: events[0].ID}))(t); len(later) != 2 || later[1].Seq != events[0].Seq {
+		t.Errorf("a reader that goes on from a seq got %+v", later)
+	}
+}

@@ -21,12 +21,14 @@ export function actions() {
       return h("button", { onclick: toggle, "aria-expanded": String(open?.label === label) }, label);
     };
     const restart = () => report(call("POST", url`/_sim/apps/${app.id}/restart`), `Restarting ${app.name}.`);
+    const rollBack = () => report(call("POST", url`/_sim/apps/${app.id}/rollback`), `Rolling ${app.name} back.`);
     const deploy = () => report(api.deploy(app), `Deploying ${app.name}.`);
     const undeploy = () => report(api.undeploy(app), `Undeploying ${app.name}. Its volumes stay.`);
     return h("div.buttons",
       app.urls && opener("Send visitors", visitorsForm),
       api && opener("Scale", () => scaleForm),
       h("button", { onclick: restart, disabled: stopped }, "Restart"),
+      api && h("button", { onclick: rollBack, title: "Go back to the containers as they were before their last change" }, "Roll back"),
       api && app.phase === "failing" && h("button", { onclick: deploy }, "Deploy again"),
       api && h("button", { onclick: stopped ? deploy : undeploy, class: stopped && "primary" }, stopped ? "Deploy" : "Undeploy"));
   }

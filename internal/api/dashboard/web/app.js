@@ -5,6 +5,7 @@ import { charts } from "./charts.js";
 import { configurationTab } from "./configuration.js";
 import { h } from "./dom.js";
 import { eventList, eventsTab } from "./events.js";
+import { findingList, findingsTab, tally } from "./findings.js";
 import { sentence } from "./format.js";
 import { Feed } from "./live.js";
 import { logsTab } from "./logs.js";
@@ -12,7 +13,7 @@ import { addresses, appLink, nothing, pill, readiness, tabs, toneOf } from "./pa
 import { pods } from "./pods.js";
 import { server } from "./server.js";
 
-const TABS = new Map([["overview", overviewTab], ["logs", logsTab], ["events", eventsTab], ["configuration", configurationTab]]);
+const TABS = new Map([["overview", overviewTab], ["findings", findingsTab], ["logs", logsTab], ["events", eventsTab], ["configuration", configurationTab]]);
 const LATEST_EVENTS = 6;
 
 export function appView(id, wanted) {
@@ -29,7 +30,7 @@ export function appView(id, wanted) {
     }
     tab ??= TABS.get(name)(id);
     return h("div", { key: id },
-      h("div.heading", h("h1", { focus: true, tabindex: -1 }, app.name), pill(app.phase), buttons.row(app)),
+      h("div.heading", h("h1", { focus: true, tabindex: -1 }, app.name), pill(app.phase), tally(app, `${appLink(id)}/findings`), buttons.row(app)),
       h("div.facts", addresses(app), h("span.dim", readiness(app)), h("span.dim", app.kind), h("code.dim", app.id)),
       buttons.panel(app),
       h("div.tabline",
@@ -51,6 +52,7 @@ function overviewTab(id) {
   const events = new Feed("events", LATEST_EVENTS, id);
   return {
     render: (app) => [
+      app.errors > 0 && findingList(app.findings.filter(({ severity }) => severity === "error")),
       usage.render(),
       pods(app),
       h("div.subheading", h("h2", "Latest events"), h("a", { href: `${appLink(id)}/events` }, "All events")),

@@ -2,6 +2,7 @@
 
 import { hasSession } from "./api.js";
 import { h } from "./dom.js";
+import { tally } from "./findings.js";
 import { count, sentence } from "./format.js";
 import { addresses, appLink, logo, pill, readiness, toneOf } from "./parts.js";
 import { podState } from "./pods.js";
@@ -18,7 +19,7 @@ export const appsView = () => ({
 const row = (app) =>
   h("li", { key: app.id },
     h("div", h("a.name", { href: appLink(app.id) }, app.name), h("small", app.kind)),
-    h("div", pill(app.phase)),
+    h("div.chips", pill(app.phase), tally(app, `${appLink(app.id)}/findings`)),
     h("div",
       h("div.squares", { "aria-hidden": "true" }, app.status.pods?.map((pod) => h("i", { key: pod.id, class: podState(pod).tone }))),
       h("small", readiness(app), app.restarts > 0 && ` · ${count(app.restarts, "restart")}`)),

@@ -1,7 +1,7 @@
 // What has happened to one app or to all, newest first.
 
 import { h } from "./dom.js";
-import { shortDigests } from "./format.js";
+import { clock, shortDigests } from "./format.js";
 import { Feed } from "./live.js";
 import { Filters, appLink, nothing, once, time } from "./parts.js";
 
@@ -19,7 +19,7 @@ export function eventsView() {
 export function eventsTab(id) {
   const feed = new Feed("events", KEPT, id);
   const filters = new Filters();
-  const passes = (e) => (!filters.values.warnings || e.warning) && filters.finds(e.name, e.reason, e.message, e.region, e.pod, e.container);
+  const passes = (e) => (!filters.values.warnings || e.warning || e.reason === "Finding") && filters.finds(e.name, e.reason, e.message, e.region, e.pod, e.container);
   return {
     render: () => [
       h("div.filters", filters.search("Filter events"), filters.toggle("warnings", "Only warnings")),
@@ -34,10 +34,10 @@ export const eventList = (events, describe = row) =>
 
 const eventRow = (event, app) =>
   h("li", { key: event.id },
-    time(event.time),
+    time(event.first),
     app,
-    h("span.dot.reason", { class: event.warning ? "warn" : "quiet" }, event.reason),
-    h("span.message", shortDigests(event.message ?? ""), event.count > 1 && h("span.chip", { title: "Repeats" }, `×${event.count}`)),
+    h("span.dot.reason", { class: event.warning || event.reason === "Finding" ? "warn" : "quiet" }, event.reason),
+    h("span.message", shortDigests(event.message ?? ""), event.count > 1 && h("span.chip", `×${event.count}, last at ${clock(event.time)}`)),
     h("code.dim", [event.region, event.pod, event.container].filter(Boolean).join(" ")));
 
 const row = once(eventRow);

@@ -68,9 +68,10 @@ export class Feed {
     });
   }
 
-  // An event that repeats comes again under the same id, and replaces itself.
+  // An event that repeats comes again under the same id, and replaces itself where it stands.
   #show(items) {
-    const latest = new Map(items.sort((a, b) => a.seq - b.seq).map((item) => [item.id ?? item.seq, item]));
-    this.items = [...latest.values()].sort((a, b) => a.seq - b.seq).slice(-this.#limit);
+    const place = (item) => item.id ?? item.seq;
+    const latest = new Map(items.sort((a, b) => a.seq - b.seq).map((item) => [place(item), item]));
+    this.items = [...latest.values()].sort((a, b) => a.seq - b.seq).slice(-this.#limit).sort((a, b) => place(a) - place(b));
   }
 }
