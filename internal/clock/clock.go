@@ -37,6 +37,9 @@ func (c *Clock) Now() time.Time {
 	return now
 }
 
+// Fast reports whether the clock runs faster than real time.
+func (c *Clock) Fast() bool { return c.scale > 1 }
+
 // Real returns how long d of the platform's time takes.
 func (c *Clock) Real(d time.Duration) time.Duration {
 	return time.Duration(float64(d) / c.scale)

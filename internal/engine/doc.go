@@ -1,16 +1,17 @@
 // Package engine makes the runtime match the stored specs, and says how far it got.
 //
-// It has three parts:
+// It has four parts:
 //
 //   - Package plan decides. It turns a spec, a World and the time into the pods
 //     and volumes that there should be, and has no lock, runtime or store.
 //   - Package pod acts. A Runner starts, probes, restarts and stops one pod.
+//   - Package diagnose explains. It turns what was seen into findings, and is pure too.
 //   - This package joins them. Each workload has a worker, which owns its World,
 //     saves it, and gives each pod that is on disk a runner.
 //
 // # Who may write what
 //
-//	the spec                       Apply, and nothing else
+//	the spec and the rules         Apply and SetRules
 //	a World's decisions            package plan, when its worker asks
 //	a Pod's observations           that pod's runner, through its pod.Handle
 //	CPU, memory and volume use     the samplers
@@ -34,7 +35,7 @@
 //	a transaction of the store
 //	Engine.mu                               the set of workers
 //	worker.mu                               one spec and its World
-//	scheduler.mu, spare.mu, changeFeed.mu, and those of the Edge and the Observer
+//	all others                              the scheduler's, the spare's, the Edge's, the Observer's, ...
 //
 // So Status, and every other method that does not save, may be called inside a
 // transaction of the store, a write included. The commands may not, as they
@@ -49,7 +50,8 @@
 //	Run
 //	├─ worker.run                   one a workload: saves, directs runners, removes volumes
 //	│  └─ pod.Runner.Run            one a pod
-//	│     └─ a monitor              one a running container: its log, its probes
+//	│     ├─ a monitor              one a running container: its log, probes and files
+//	│     └─ inspections            of the pod's sockets, and its images' platforms
 //	├─ watchRuntime                 passes the runtime's hints to runners
 //	├─ resync                       wakes all runners now and then, and sweeps
 //	├─ sampleUsage, sampleVolumes

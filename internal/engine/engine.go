@@ -33,6 +33,9 @@ type Config struct {
 	MaxPods int
 	// Spare keeps one empty pod ready for the next that is needed.
 	Spare bool
+	// RealProcesses says that containers really run. Their sockets and files are
+	// then inspected, and a start gets its time in real seconds, however fast the clock runs.
+	RealProcesses bool
 	// MinUptime is the real time for which a container with no startup or
 	// readiness probe must stay up before a rollout or the status relies on it.
 	MinUptime time.Duration
@@ -56,6 +59,7 @@ type Observer interface {
 	Event(workload.Event)
 	Log(workload.LogLine)
 	Sample(workload.Sample)
+	pod.Findings
 }
 
 // Engine runs the workloads of all accounts.
@@ -63,6 +67,7 @@ type Engine struct {
 	// These never change, or have locks of their own.
 	cfg       Config
 	scheduler *scheduler
+	endpoints *endpoints
 	changes   changeFeed
 	spare     spare
 	// resyncNow and tagsChanged wake resync and followImages.
@@ -74,6 +79,8 @@ type Engine struct {
 
 	mu      sync.Mutex
 	workers map[workload.Key]*worker
+	// rules are by Spec.Kind.
+	rules map[string]workload.Rules
 	// startWorker starts a worker's loop. It is nil unless Run is under way.
 	startWorker func(*worker)
 }
@@ -83,6 +90,8 @@ func New(cfg Config) (*Engine, error) {
 	e := &Engine{
 		cfg:            cfg,
 		scheduler:      newScheduler(cfg.MaxPods),
+		endpoints:      newEndpoints(),
+		rules:          map[string]workload.Rules{},
 		spare:          spare{containerStarted: clock.NewWakeup()},
 		resyncNow:      clock.NewWakeup(),
 		tagsChanged:    clock.NewWakeup(),
@@ -106,6 +115,9 @@ func New(cfg Config) (*Engine, error) {
 func (e *Engine) Apply(change state.Change) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	for key, route := range change.Routes {
+		e.endpoints.set(key, route)
+	}
 	for key, spec := range change.Workloads {
 		w := e.workers[key]
 		if w == nil {
@@ -116,7 +128,7 @@ func (e *Engine) Apply(change state.Change) {
 				defer e.startWorker(w)
 			}
 		}
-		w.setSpec(spec)
+		w.setSpec(spec, e.rules)
 	}
 	if len(change.Routes) > 0 { // those who watch a workload show its addresses too
 		e.changes.send()
@@ -125,6 +137,21 @@ func (e *Engine) Apply(change state.Change) {
 		e.scheduler.each(func(r *runner) {
 			if r.worker.key.Account == key.Account && r.PullsWith(key.ID) {
 				r.RetryPull()
+			}
+		})
+	}
+}
+
+// SetRules says how the workloads of one Spec.Kind are treated. A pod keeps the
+// rules that held when this process first ran it, so call it before Run.
+func (e *Engine) SetRules(kind string, rules workload.Rules) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.rules[kind] = rules
+	for _, w := range e.workers {
+		w.view(func() {
+			if w.spec.Kind == kind {
+				w.rules = rules
 			}
 		})
 	}
@@ -176,7 +203,11 @@ func (e *Engine) allWorkers() []*worker {
 }
 
 func (e *Engine) planInputs() plan.Inputs {
-	return plan.Inputs{Now: e.cfg.Clock.Now(), Wall: time.Now(), DeadlineSlack: e.cfg.Clock.Scaled(e.cfg.DeadlineSlack), NewPodID: e.spare.newPodID}
+	in := plan.Inputs{Now: e.cfg.Clock.Now(), Wall: time.Now(), DeadlineSlack: e.cfg.Clock.Scaled(e.cfg.DeadlineSlack), NewPodID: e.spare.newPodID}
+	if e.cfg.RealProcesses && e.cfg.Clock.Fast() {
+		in.Scaled = e.cfg.Clock.Scaled
+	}
+	return in
 }
 
 // retire forgets a worker, unless its workload has come back meanwhile.

@@ -189,7 +189,7 @@ func TestStuckPodLosesTheRestOfItsGracePeriodToTheNextConfiguration(t *testing.T
 	for name, inFlight := range map[string]time.Duration{"after SIGTERM": 0, "while it drains": time.Hour} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, 0, func(t *testing.T, r *rig) {
-				r.deaf, r.inFlight = true, inFlight
+				r.ignoresSigterm, r.inFlight = true, inFlight
 				r.script(failing("broken", workload.Readiness))
 				r.put(r.spec(1, plain("web")))
 				r.after(time.Minute)

@@ -144,7 +144,7 @@ func TestEachFailedCheckIsAnEventOfOneTopic(t *testing.T) {
 			t.Fatalf("got %d events, want %d", len(events), len(counts))
 		}
 		for i, e := range events {
-			if want := "readiness probe failed (" + counts[i] + "): GET :80/ready answered 503"; e.Message != want || e.Topic == "" || e.Topic != events[0].Topic {
+			if want := "readiness probe failed (" + counts[i] + "): GET :80/ready answered 503: "; !strings.HasPrefix(e.Message, want) || e.Topic == "" || e.Topic != events[0].Topic {
 				t.Errorf("got %+v, want %q", e, want)
 			}
 		}

@@ -50,8 +50,9 @@ func (e *Engine) watchRuntime(ctx context.Context) {
 	}
 }
 
-// resync catches what no hint told of, and removes the pods that are on no record.
+// resync catches what no hint told of, removes the pods that are on no record, and reports such volumes.
 func (e *Engine) resync(ctx context.Context) {
+	reported := map[string]bool{}
 	for {
 		select {
 		case <-ctx.Done():
@@ -64,6 +65,7 @@ func (e *Engine) resync(ctx context.Context) {
 		if err := e.sweep(ctx); err != nil {
 			e.cfg.Log.Debug("stray pods could not be swept", "error", err)
 		}
+		e.reportStrayVolumes(ctx, reported)
 	}
 }
 

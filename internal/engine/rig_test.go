@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,46 +35,64 @@ type rig struct {
 	spare         bool
 	deadlineSlack time.Duration
 	clock         *clock.Clock
+	scale         float64
+	rules         workload.Rules
 	stop          func()
 
 	mu       sync.Mutex
 	backends []workload.Backend
 	events   []workload.Event
 	lines    []workload.LogLine
+	log      string
+	findings []workload.Finding
+	// dropped is how many requests each stopping pod fails.
+	dropped int
 	// inFlight is how long the edge takes to drain a pod.
 	inFlight time.Duration
 	// lag is how long the runtime takes to look at a pod.
 	lag time.Duration
-	// deaf containers ignore SIGTERM.
-	deaf bool
+	// removalLag is how long it takes to get to the removal of a volume.
+	removalLag     time.Duration
+	ignoresSigterm bool
+	// signalled is when a container last got SIGTERM.
+	signalled   time.Time
+	volumeBytes atomic.Int64
 }
 
-// laggingRuntime is the rig's runtime, as slow as the rig says.
-type laggingRuntime struct {
+// slowRuntime is the rig's runtime, as slow as the rig says.
+type slowRuntime struct {
 	*sim.Runtime
-	lag  *time.Duration
-	deaf *bool
+	rig *rig
 }
 
-func (l laggingRuntime) Stop(ctx context.Context, pod, container string, grace time.Duration) error {
-	if *l.deaf {
-		select {
-		case <-time.After(grace):
-		case <-ctx.Done():
-		}
+func (s slowRuntime) Stop(ctx context.Context, pod, container string, grace time.Duration) error {
+	s.rig.mu.Lock()
+	s.rig.signalled = time.Now()
+	s.rig.mu.Unlock()
+	if s.rig.ignoresSigterm && clock.SleepReal(ctx, grace) {
+		_ = s.Crash(pod, container, runtime.ExitKilled) // it may not be running
 	}
-	return l.Runtime.Stop(ctx, pod, container, grace)
+	return s.Runtime.Stop(ctx, pod, container, grace)
 }
 
-func (l laggingRuntime) Pod(ctx context.Context, id string) (runtime.Pod, error) {
-	if *l.lag > 0 {
-		select {
-		case <-time.After(*l.lag):
-		case <-ctx.Done():
-			return runtime.Pod{}, ctx.Err()
-		}
+func (s slowRuntime) Pod(ctx context.Context, id string) (runtime.Pod, error) {
+	if s.rig.lag > 0 && !clock.SleepReal(ctx, s.rig.lag) {
+		return runtime.Pod{}, ctx.Err()
 	}
-	return l.Runtime.Pod(ctx, id)
+	return s.Runtime.Pod(ctx, id)
+}
+
+func (s slowRuntime) RemoveVolume(ctx context.Context, id string) error {
+	clock.SleepReal(ctx, s.rig.removalLag)
+	return s.Runtime.RemoveVolume(ctx, id)
+}
+
+func (s slowRuntime) VolumeUsage(ctx context.Context, ids []string) (map[string]int64, error) {
+	used, err := s.Runtime.VolumeUsage(ctx, ids)
+	for id := range used {
+		used[id] = s.rig.volumeBytes.Load()
+	}
+	return used, err
 }
 
 func withRig(t *testing.T, maxPods int, test func(*testing.T, *rig)) {
@@ -104,13 +124,14 @@ func (r *rig) start() {
 	var err error
 	r.store, err = state.Open(r.dir)
 	r.must(err)
-	r.clock = clock.New(1)
+	r.clock = clock.New(cmp.Or(r.scale, 1))
 	r.Engine, err = engine.New(engine.Config{
-		Store: r.store, Runtime: laggingRuntime{r.runtime, &r.lag, &r.deaf}, Clock: r.clock, Edge: r, Observer: r, Log: slog.New(slog.DiscardHandler),
-		Pull: workload.PullMissing, MaxPods: r.maxPods, Spare: r.spare, MinUptime: time.Second, DeadlineSlack: r.deadlineSlack, SampleGap: time.Second, ShutdownGrace: 10 * time.Second,
+		Store: r.store, Runtime: slowRuntime{r.runtime, r}, Clock: r.clock, Edge: r, Observer: r, Log: slog.New(slog.NewTextHandler(r, nil)),
+		Pull: workload.PullMissing, MaxPods: r.maxPods, Spare: r.spare, RealProcesses: true, MinUptime: time.Second, DeadlineSlack: r.deadlineSlack, SampleGap: time.Second, ShutdownGrace: 10 * time.Second,
 	})
 	r.must(err)
 	r.must(r.store.Watch(r.Apply))
+	r.SetRules("", r.rules)
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -121,6 +142,13 @@ func (r *rig) start() {
 		r.must(r.store.Close())
 	}
 	synctest.Wait()
+}
+
+// restartWith starts the engine again, after a change of the rig.
+func (r *rig) restartWith(change func()) {
+	r.stop()
+	change()
+	r.start()
 }
 
 // kill ends the engine as SIGKILL would: nothing more reaches the runtime or the state file.
@@ -217,6 +245,28 @@ func (r *rig) Log(line workload.LogLine) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.lines = append(r.lines, line)
+}
+
+func (r *rig) CountDropped(string) func() int { return func() int { return r.dropped } }
+
+func (r *rig) Report(_ workload.Key, f workload.Finding) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.findings = append(slices.DeleteFunc(r.findings, func(old workload.Finding) bool { return old.Code == f.Code && old.Subject == f.Subject }), f)
+}
+
+func (r *rig) Withdraw(_ workload.Key, _ string, codes ...workload.FindingCode) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.findings = slices.DeleteFunc(r.findings, func(f workload.Finding) bool { return slices.Contains(codes, f.Code) })
+}
+
+// Write takes the engine's own log.
+func (r *rig) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.log += string(p)
+	return len(p), nil
 }
 
 func (r *rig) Addresses(workload.Key) []string { return nil }

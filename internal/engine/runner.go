@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/bunnysim/bunnysim/internal/engine/diagnose"
 	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/engine/pod"
 	"github.com/bunnysim/bunnysim/internal/state"
@@ -20,17 +21,20 @@ type runner struct {
 	stop, kill context.CancelFunc
 }
 
-func (e *Engine) runnerConfig(account string) pod.Config {
+func (e *Engine) runnerConfig(key workload.Key) pod.Config {
 	return pod.Config{
-		Runtime:   e.cfg.Runtime,
-		Clock:     e.cfg.Clock,
-		Edge:      e.cfg.Edge,
-		Log:       e.cfg.Observer.Log,
-		Secret:    func(id string) (workload.Secret, error) { return e.secret(account, id) },
-		OnStart:   e.spare.containerStarted.Notify,
-		Pull:      e.cfg.Pull,
-		MinUptime: e.cfg.MinUptime,
-		ImageLock: make(chan struct{}, 1),
+		Runtime:       e.cfg.Runtime,
+		Clock:         e.cfg.Clock,
+		Edge:          e.cfg.Edge,
+		Log:           e.cfg.Observer.Log,
+		Secret:        func(id string) (workload.Secret, error) { return e.secret(key.Account, id) },
+		Findings:      e.cfg.Observer,
+		EndpointPorts: func(revision string) []diagnose.Port { return e.endpoints.ports(key, revision) },
+		RealProcesses: e.cfg.RealProcesses,
+		OnStart:       e.spare.containerStarted.Notify,
+		Pull:          e.cfg.Pull,
+		MinUptime:     e.cfg.MinUptime,
+		ImageLock:     make(chan struct{}, 1),
 	}
 }
 
@@ -77,7 +81,7 @@ func (w *worker) directRunners(ctx context.Context, onDisk record, running *sync
 
 func (w *worker) newRunner(ctx context.Context, p *plan.Pod) (*runner, pod.Contexts) {
 	r := &runner{worker: w, pod: p}
-	r.Runner = pod.NewRunner(&w.runnerConfig, r, w.spec, p)
+	r.Runner = pod.NewRunner(&w.runnerConfig, r, w.spec, w.rules, p)
 	contexts := pod.Contexts{Server: ctx, Cleanup: w.engine.cleanupCtx}
 	contexts.Run, r.stop = context.WithCancel(contexts.Server)
 	contexts.Grace, r.kill = context.WithCancel(contexts.Cleanup)
@@ -122,3 +126,8 @@ func (r *runner) Emit(event workload.Event) {
 }
 
 func (r *runner) Place() (refusal string) { return r.worker.engine.scheduler.place(r) }
+
+func (r *runner) Current() (current bool) {
+	r.View(func(p *plan.Pod) { current = r.worker.world.Wants(p) })
+	return current
+}

@@ -12,11 +12,8 @@ import (
 )
 
 const (
-	// usageEvery and volumesEvery are platform time, so that scaling keeps up with a fast clock.
-	usageEvery   = 5 * time.Second
-	volumesEvery = 30 * time.Second
-	// volumeGaps is how many times SampleGap lie between two measurements of volumes, which cost more.
-	volumeGaps = 5
+	// usageEvery is platform time, so that scaling keeps up with a fast clock.
+	usageEvery = 5 * time.Second
 	// parallelReadings is how many containers are measured at once. Each may take a second.
 	parallelReadings = 64
 )
@@ -91,47 +88,4 @@ func (w *worker) sample(now time.Time, span time.Duration) {
 	if worthTelling {
 		w.engine.cfg.Observer.Sample(sample)
 	}
-}
-
-// sampleVolumes measures the instances that a pod holds, or held the round before.
-func (e *Engine) sampleVolumes(ctx context.Context) {
-	var held map[string]bool
-	e.every(ctx, volumesEvery, volumeGaps*e.cfg.SampleGap, func() {
-		wasHeld := held
-		held = map[string]bool{}
-		var ids []string
-		var owners []*worker
-		for _, w := range e.allWorkers() {
-			w.mu.Lock()
-			before := len(ids)
-			for _, v := range w.world.Volumes {
-				held[v.ID] = v.Attached()
-				if was, known := wasHeld[v.ID]; !v.Deleting && (held[v.ID] || was || !known) {
-					ids = append(ids, v.ID)
-				}
-			}
-			w.mu.Unlock()
-			if len(ids) > before {
-				owners = append(owners, w)
-			}
-		}
-		if len(ids) == 0 {
-			return
-		}
-		used, err := e.cfg.Runtime.VolumeUsage(ctx, ids)
-		if err != nil {
-			e.cfg.Log.Debug("volumes could not be measured", "error", err)
-			held = nil
-			return
-		}
-		for _, w := range owners {
-			w.update(func() {
-				for _, v := range w.world.Volumes {
-					if bytes, ok := used[v.ID]; ok {
-						v.UsedBytes = bytes
-					}
-				}
-			})
-		}
-	})
 }

@@ -61,3 +61,46 @@ type slowLock chan struct{}
 
 func (l slowLock) lock()   { l <- struct{}{} }
 func (l slowLock) unlock() { <-l }
+
+// StrayVolumes lists the volume instances that the runtime holds for this state
+// file, and that are on no workload's record. They are never removed, since
+// their data may exist nowhere else.
+func (e *Engine) StrayVolumes(ctx context.Context) ([]string, error) {
+	// An instance is in a world from before the runtime makes it until after the
+	// runtime has removed it. So one that is listed on both sides of a look at the worlds must be found there.
+	before, err := e.cfg.Runtime.VolumeIDs(ctx)
+	if err != nil || len(before) == 0 {
+		return nil, err
+	}
+	known := map[string]bool{}
+	for _, w := range e.allWorkers() {
+		w.view(func() {
+			for _, v := range w.world.Volumes {
+				known[v.ID] = true
+			}
+		})
+	}
+	strays := slices.DeleteFunc(before, func(id string) bool { return known[id] })
+	if len(strays) == 0 {
+		return nil, nil
+	}
+	after, err := e.cfg.Runtime.VolumeIDs(ctx)
+	return slices.DeleteFunc(strays, func(id string) bool {
+		_, found := slices.BinarySearch(after, id)
+		return !found
+	}), err
+}
+
+// reportStrayVolumes logs those that are not in reported yet, and adds them.
+func (e *Engine) reportStrayVolumes(ctx context.Context, reported map[string]bool) {
+	strays, err := e.StrayVolumes(ctx)
+	if err != nil {
+		e.cfg.Log.Debug("volumes could not be listed", "error", err)
+	}
+	for _, id := range strays {
+		if !reported[id] {
+			reported[id] = true
+			e.cfg.Log.Warn("a volume instance belongs to no app; its data is kept until you remove the Docker volume with this ID in its name", "id", id)
+		}
+	}
+}

@@ -34,6 +34,7 @@ type worker struct {
 	// mu guards the rest, and all that world leads to.
 	mu      sync.Mutex
 	spec    workload.Spec
+	rules   workload.Rules
 	deleted bool
 	world   *plan.World
 	// unplanned is set from a runner's change until the plan that follows it.
@@ -51,7 +52,7 @@ func newWorker(e *Engine, key workload.Key, world *plan.World) *worker {
 	w := &worker{
 		engine:       e,
 		key:          key,
-		runnerConfig: e.runnerConfig(key.Account),
+		runnerConfig: e.runnerConfig(key),
 		wakeup:       clock.NewWakeup(),
 		spec:         workload.Spec{Key: key, Name: key.ID},
 		deleted:      true,
@@ -62,13 +63,13 @@ func newWorker(e *Engine, key workload.Key, world *plan.World) *worker {
 	return w
 }
 
-// setSpec takes nil for a workload that was deleted.
-func (w *worker) setSpec(spec *workload.Spec) {
+// setSpec takes nil for a workload that was deleted, whose pods then stop by the rules that they had.
+func (w *worker) setSpec(spec *workload.Spec, rules map[string]workload.Rules) {
 	w.update(func() {
 		if w.deleted = spec == nil; w.deleted {
-			spec = &workload.Spec{Key: w.key, Name: w.spec.Name}
+			spec = &workload.Spec{Key: w.key, Name: w.spec.Name, Kind: w.spec.Kind}
 		}
-		w.spec = *spec
+		w.spec, w.rules = *spec, rules[spec.Kind]
 		w.name.Store(&spec.Name)
 		w.world.SetSpec(w.spec)
 	})

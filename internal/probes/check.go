@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,7 +39,7 @@ func check(ctx context.Context, target Target, probe *workload.Probe) (counts bo
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return ctx.Err() == nil && (failure == nil || !a.runtimeAway), failure
+	return ctx.Err() == nil && (failure == nil || !a.emulatorFault), failure
 }
 
 func checkTCP(ctx context.Context, a *attempt, c workload.TCPCheck) error {
@@ -57,9 +58,9 @@ type attempt struct {
 	host    string
 	timeout time.Duration
 
-	mu          sync.Mutex
-	runtimeAway bool
-	dialFailure error
+	mu            sync.Mutex
+	emulatorFault bool
+	dialFailure   error
 }
 
 func (a *attempt) address(port int) string {
@@ -90,11 +91,21 @@ func (a *attempt) dial(ctx context.Context, port int) (net.Conn, error) {
 }
 
 func (a *attempt) note(err error) {
-	if errors.Is(err, workload.ErrRuntimeAway) {
+	if errors.Is(err, workload.ErrRuntimeAway) || isShortage(err) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.runtimeAway = true
+		a.emulatorFault = true
 	}
+}
+
+// isShortage reports whether this process or its machine ran out of descriptors, ports or memory.
+func isShortage(err error) bool {
+	// Windows has numbers of its own: WSAEMFILE, WSAEADDRINUSE, WSAEADDRNOTAVAIL and WSAENOBUFS.
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return ok && slices.Contains([]syscall.Errno{
+		syscall.EMFILE, syscall.ENFILE, syscall.EADDRINUSE, syscall.EADDRNOTAVAIL, syscall.EAGAIN, syscall.ENOBUFS, syscall.ENOMEM,
+		10024, 10048, 10049, 10055,
+	}, errno)
 }
 
 // unanswered says why what was asked got no whole answer.

@@ -146,7 +146,7 @@ func TestAnExpectedStatusMustBeThatOfTheFirstAnswer(t *testing.T) {
 	})
 	wantOutcome(t, dial, get("/private", 401), "")
 	wantOutcome(t, dial, get("/moved", 302), "")
-	wantOutcome(t, dial, get("/moved", 200), "GET :8080/moved answered 302, not 200")
+	wantOutcome(t, dial, get("/moved", 200), "GET :8080/moved answered 302, not 200: <a href=\"/\">Found</a>.")
 	wantOutcome(t, dial, get("/", 204), "GET :8080/ answered 200, not 204")
 }
 
@@ -263,5 +263,20 @@ func TestAFaultOfOursOnAnOpenConnectionIsNoVerdict(t *testing.T) {
 		if dials.Load() < 3 {
 			t.Errorf("a check passed on connection %d, which was severed", dials.Load())
 		}
+	}
+}
+
+func TestFailedCheckQuotesTheStartOfTheBodyAsOnePrintableLine(t *testing.T) {
+	for body, want := range map[string]string{
+		"database:\n\trelation users does not exist\n": ": database: relation users does not exist",
+		"\x1b[2Jcleared\xff":                           ": [2Jcleared",
+		strings.Repeat("x", 1<<20):                     ": " + strings.Repeat("x", 200),
+		"":                                             "",
+	} {
+		dial := serveHTTP(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			_, _ = io.WriteString(w, body)
+		})
+		wantOutcome(t, dial, get("/", 0), "GET :8080/ answered 503"+want)
 	}
 }

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"unicode"
 )
 
-// maxOutput is how much of a command's output a cause quotes.
+// maxOutput is how much of a command's output or an answer's body a cause quotes.
 const maxOutput = 200
 
 func checkCommand(ctx context.Context, a *attempt, target Target, args []string) error {
@@ -27,7 +28,7 @@ func checkCommand(ctx context.Context, a *attempt, target Target, args []string)
 	}
 }
 
-// excerpt keeps the beginning of what is written to it.
+// excerpt keeps the beginning of what is written to it, as one printable line.
 type excerpt struct {
 	mu   sync.Mutex
 	kept []byte
@@ -43,5 +44,6 @@ func (e *excerpt) Write(p []byte) (int, error) {
 func (e *excerpt) String() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return strings.Join(strings.Fields(strings.ToValidUTF8(string(e.kept), "")), " ")
+	unprintable := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(string(e.kept), ""), unprintable), " ")
 }

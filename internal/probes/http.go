@@ -58,14 +58,24 @@ func checkHTTP(ctx context.Context, a *attempt, c workload.HTTPCheck) error {
 	}
 	switch status := response.StatusCode; {
 	case c.Status != 0 && status != c.Status:
-		return fmt.Errorf("%s answered %d, not %d", asked, status, c.Status)
+		return fmt.Errorf("%s answered %d, not %d%s", asked, status, c.Status, quoteBody(response))
 	case c.Status == 0 && (status < http.StatusOK || status >= http.StatusBadRequest):
-		return fmt.Errorf("%s answered %d", asked, status)
+		return fmt.Errorf("%s answered %d%s", asked, status, quoteBody(response))
 	}
 	if _, err := io.Copy(io.Discard, io.LimitReader(response.Body, maxBodyBytes)); err != nil {
 		return a.unanswered(ctx, asked, plainHTTPError(err))
 	}
 	return nil
+}
+
+// quoteBody returns a colon and the start of the body, if there is one.
+func quoteBody(response *http.Response) string {
+	body := &excerpt{}
+	_, _ = io.CopyN(body, response.Body, maxOutput) // the status has decided, whatever arrives
+	if text := body.String(); text != "" {
+		return ": " + text
+	}
+	return ""
 }
 
 // httpClient reaches nothing but the pod, on a new connection for each request.

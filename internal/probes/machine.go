@@ -64,7 +64,7 @@ func (m *machine) record(role workload.ProbeRole, failure error) workload.ProbeR
 	run.length++
 	m.streaks[role] = run
 
-	probe := probeOf(m.probes, role)
+	probe := m.probes.Of(role)
 	result := workload.ProbeResult{Role: role, Passed: passed, Count: run.length, Threshold: probe.SuccessThreshold}
 	if !passed {
 		result.Cause, result.Threshold = failure.Error(), probe.FailureThreshold
@@ -83,16 +83,5 @@ func (m *machine) decide(role workload.ProbeRole, passed bool) {
 		m.verdict.Ready, m.verdict.Dead = false, true
 	case role == workload.Startup:
 		m.start()
-	}
-}
-
-func probeOf(p workload.Probes, role workload.ProbeRole) *workload.Probe {
-	switch role {
-	case workload.Startup:
-		return p.Startup
-	case workload.Readiness:
-		return p.Readiness
-	default:
-		return p.Liveness
 	}
 }

@@ -69,7 +69,7 @@ func TestThresholdMachineAgreesWithAPlainModel(t *testing.T) {
 			if machine.needs(role) != needed {
 				t.Fatalf("with %+v, needs(%s) = %t", want, role, !needed)
 			}
-			if !needed || probeOf(probes, role) == nil {
+			if !needed || probes.Of(role) == nil {
 				continue
 			}
 			passed := rapid.Bool().Draw(t, "passed")

@@ -32,14 +32,20 @@ type Target struct {
 	Host string
 	// Start is the platform time of the container's start.
 	Start time.Time
-	// From is the verdict that an adopted container already had. It is zero for a new one.
+	// From is the verdict that an adopted container already had. It is zero for a new one, or what Initial returns.
 	From Verdict
+	// RealStart gives a starting process its probes' allowance in real time. A fast
+	// clock then brings its first pass sooner, but not its failures.
+	RealStart bool
+	// OnStarted, if set, is called when the probe that would have restarted a slow start has passed:
+	// startup, or without one liveness. tookOver is the real time from the start to the last check that failed.
+	OnStarted func(role workload.ProbeRole, tookOver, allowed time.Duration)
 }
 
 // Watch probes the target until ctx ends or the verdict is Dead. After each
 // check that counts it calls report, one call at a time, with the verdict as it
-// then stands. A check does not count if it met workload.ErrRuntimeAway or was
-// cut short by ctx.
+// then stands. A check does not count if it met workload.ErrRuntimeAway or a
+// shortage of this process's, or was cut short by ctx.
 func Watch(ctx context.Context, clock Clock, target Target, report func(workload.ProbeResult, Verdict)) {
 	m := newMachine(target.Probes, target.From)
 	if m.verdict.Dead {
@@ -65,26 +71,45 @@ func Watch(ctx context.Context, clock Clock, target Target, report func(workload
 		return m.needs(role)
 	}
 
+	start := newStart(target)
 	if !m.verdict.Started {
-		repeat(ctx, clock, target, workload.Startup, record)
+		repeat(ctx, clock, target, workload.Startup, start, record)
 	}
 	var probes sync.WaitGroup
-	probes.Go(func() { repeat(ctx, clock, target, workload.Readiness, record) })
-	probes.Go(func() { repeat(ctx, clock, target, workload.Liveness, record) })
+	probes.Go(func() { repeat(ctx, clock, target, workload.Readiness, nil, record) })
+	probes.Go(func() { repeat(ctx, clock, target, workload.Liveness, start, record) })
 	probes.Wait()
 	<-ctx.Done()
 }
 
-// repeat runs the target's probe of that role, if it has one, until ctx ends or record has had enough.
-func repeat(ctx context.Context, clock Clock, target Target, role workload.ProbeRole, record func(workload.ProbeRole, error) bool) {
-	probe := probeOf(target.Probes, role)
+// repeat runs the target's probe of that role, if it has one, until ctx ends or
+// record has had enough. start is nil for a probe that restarts nothing.
+func repeat(ctx context.Context, clock Clock, target Target, role workload.ProbeRole, start *start, record func(workload.ProbeRole, error) bool) {
+	probe := target.Probes.Of(role)
 	if probe == nil {
 		return
 	}
-	due := target.Start.Add(probe.Delay)
+	due, passes := target.Start.Add(probe.Delay), 0
 	for clock.SleepUntil(ctx, due) == nil && ctx.Err() == nil {
 		due = nextDue(due, clock.Now(), probe.Period)
-		if counts, failure := check(ctx, target, probe); counts && !record(role, failure) {
+		began := time.Now()
+		counts, failure := check(ctx, target, probe)
+		switch {
+		case !counts:
+			continue
+		case start == nil:
+		case failure == nil:
+			if passes++; passes >= probe.SuccessThreshold || role == workload.Liveness {
+				start.passed(role)
+				start = nil
+			}
+		case start.failedEarly(probe, began):
+			start.pause(ctx)
+			continue
+		default:
+			passes = 0
+		}
+		if !record(role, failure) {
 			return
 		}
 	}

@@ -10,7 +10,7 @@ import (
 func (s *Server) newEngine() (*engine.Engine, error) {
 	config := engine.Config{
 		Store:         s.Store,
-		Runtime:       s.Runtime,
+		Runtime:       withVendorImages{s.Runtime, s},
 		Clock:         s.Clock,
 		Edge:          s.Edge,
 		Observer:      s.Telemetry,
@@ -19,6 +19,7 @@ func (s *Server) newEngine() (*engine.Engine, error) {
 		FollowImages:  s.config.FollowImages,
 		MaxPods:       s.config.maxPods(),
 		Spare:         !s.simulated(),
+		RealProcesses: !s.simulated(),
 		MinUptime:     time.Second,
 		DeadlineSlack: 10 * time.Second,
 		SampleGap:     time.Second,

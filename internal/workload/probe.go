@@ -28,6 +28,21 @@ const (
 	Liveness  ProbeRole = "liveness"
 )
 
+// ProbeRoles lists the roles in the order in which they come into play.
+func ProbeRoles() []ProbeRole { return []ProbeRole{Startup, Readiness, Liveness} }
+
+// Of returns the probe of a role, or nil.
+func (p Probes) Of(role ProbeRole) *Probe {
+	switch role {
+	case Startup:
+		return p.Startup
+	case Readiness:
+		return p.Readiness
+	default:
+		return p.Liveness
+	}
+}
+
 // Probe is a repeated check. Exactly one of HTTP, TCP, GRPC and Command is set.
 type Probe struct {
 	// Delay and Period are platform time. Timeout is real time.
@@ -41,6 +56,30 @@ type Probe struct {
 	TCP     *TCPCheck     `json:"tcp,omitzero"`
 	GRPC    *GRPCCheck    `json:"grpc,omitzero"`
 	Command *CommandCheck `json:"command,omitzero"`
+}
+
+// Allowance is the time from a container's start to the check at which a probe
+// that never passes reaches its failure threshold. It is zero for nil.
+func (p *Probe) Allowance() time.Duration {
+	if p == nil {
+		return 0
+	}
+	return p.Delay + time.Duration(p.FailureThreshold-1)*p.Period
+}
+
+// Port is the port that a probe asks. It is zero for a command, and for nil.
+func (p *Probe) Port() int {
+	switch {
+	case p == nil:
+		return 0
+	case p.HTTP != nil:
+		return p.HTTP.Port
+	case p.TCP != nil:
+		return p.TCP.Port
+	case p.GRPC != nil:
+		return p.GRPC.Port
+	}
+	return 0
 }
 
 // HTTPCheck is a GET of Path, which may hold a query.

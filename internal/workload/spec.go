@@ -19,7 +19,7 @@ type Key struct {
 type Spec struct {
 	Key
 	Name string `json:"name"`
-	// Kind says which API owns the workload. It is shown, never acted on.
+	// Kind says which API owns the workload. It chooses the Rules.
 	Kind string `json:"kind,omitzero"`
 	// Stopped workloads have no pods, and keep their volumes.
 	Stopped   bool       `json:"stopped,omitzero"`

@@ -25,6 +25,7 @@ func (t PodTemplate) Hash() string {
 
 // RestartPolicy says what follows a container's exit. The first restart is at
 // once; later ones wait Backoff, doubled each time up to MaxBackoff.
+// Rules.RestartDelays overrides those waits.
 type RestartPolicy struct {
 	Backoff    time.Duration `json:"backoff,omitzero"`
 	MaxBackoff time.Duration `json:"maxBackoff,omitzero"`

@@ -126,9 +126,13 @@ func (c *Container) FinishesWith(code int) bool {
 	return c.Role == workload.Once || c.Role == workload.Setup && code == 0
 }
 
-// CountFailure notes an exit or a failed start, and returns the wait before the next try.
-func (c *Container) CountFailure(why Cause, policy workload.RestartPolicy, now time.Time) time.Duration {
+// CountFailure notes an exit or a failed start, and returns the wait before the
+// next try. That is the policy's back-off, unless there are delays as in workload.Rules.
+func (c *Container) CountFailure(why Cause, policy workload.RestartPolicy, delays []time.Duration, now time.Time) time.Duration {
 	wait := Backoff(policy, c.Failures)
+	if len(delays) > 0 {
+		wait = delays[min(c.Failures, len(delays)-1)]
+	}
 	c.Failures++
 	c.Crashed, c.LastExit, c.retryAt = true, why, now.Add(wait)
 	return wait

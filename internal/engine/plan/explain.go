@@ -9,6 +9,9 @@ import (
 // Explain says why a pod is not stable. Of several containers, it names the
 // one whose trouble tells the most.
 func (p *Pod) Explain() string {
+	if p.Stop != nil && p.StopWait != "" {
+		return "stopping, as " + p.Stop.Why + ": " + p.StopWait
+	}
 	if p.Stop != nil {
 		return "stopping, as " + p.Stop.Why
 	}

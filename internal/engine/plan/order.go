@@ -71,10 +71,10 @@ func (p *Pod) EndedEssential() *Container {
 	return nil
 }
 
-// FollowEssential notes that the rest of the pod was stopped after that container's
-// end. All start again, in their order, when its back-off is over.
-func (p *Pod) FollowEssential(ended *Container) {
-	why := Cause{workload.ReasonRestarted, "was stopped with its pod, as the essential container " + ended.Name + " ended"}
+// RestartAllWith notes that the rest of the pod was stopped because of one
+// container. All start again, in their order, when its back-off is over.
+func (p *Pod) RestartAllWith(ended *Container, because string) {
+	why := Cause{workload.ReasonRestarted, "was stopped with its pod, as " + because}
 	for _, c := range p.Containers {
 		if c.Running {
 			c.Crashed, c.LastExit = true, why

@@ -23,6 +23,9 @@ type Inputs struct {
 	Now, Wall time.Time
 	// DeadlineSlack is the time that a new pod still has once it is found past its rollout's deadline.
 	DeadlineSlack time.Duration
+	// Scaled turns real time into the platform's. It is set if real processes run
+	// under a fast clock, which must not take away the time that they need to start.
+	Scaled func(time.Duration) time.Duration
 	// NewPodID names a pod, and says whether the runtime already has an empty one of that ID.
 	NewPodID func() (id string, prebuilt bool)
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
+// unprobedStart is the real time that a container without probes is assumed to need at most for its start.
+const unprobedStart = 30 * time.Second
+
 // Pod is a place for one set of containers. It keeps its ID, version and
 // volumes when its sandbox dies or bunnysim restarts, and is built again.
 type Pod struct {
@@ -31,6 +34,8 @@ type Pod struct {
 	Seen   time.Time `json:"-"`
 	// Blocked is what keeps the runner from its work. Until there is a runner, the worker writes it.
 	Blocked Cause `json:"-"`
+	// StopWait says what a long stop waits for.
+	StopWait string `json:"-"`
 
 	version  *version
 	mayExist bool
@@ -98,6 +103,23 @@ func (p *Pod) Due(now time.Time) (due []int, wake time.Time) {
 		}
 	}
 	return due, wake
+}
+
+// MayBeStarting reports whether container i runs, and at this wall time has
+// neither passed a probe that vouches for its start nor used up its allowance.
+func (p *Pod) MayBeStarting(i int, wall time.Time) bool {
+	c, probes := p.Containers[i], p.version.Template.Containers[i].Probes
+	vouchedFor := c.Ready && (probes.Startup != nil || probes.Readiness != nil)
+	return c.Running && !vouchedFor && wall.Sub(c.StartedWall) < p.startAllowance(i)
+}
+
+// startAllowance is the longest time that any probe of container i gives it to start.
+func (p *Pod) startAllowance(i int) time.Duration {
+	probes := p.version.Template.Containers[i].Probes
+	if probes == (workload.Probes{}) {
+		return unprobedStart
+	}
+	return max(probes.Startup.Allowance(), probes.Readiness.Allowance(), probes.Liveness.Allowance())
 }
 
 // ready reports whether the pod may be sent visitors.

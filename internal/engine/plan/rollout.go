@@ -45,9 +45,27 @@ func (p *planner) missedDeadline(pod *Pod, deadline time.Time) bool {
 		return false
 	case slices.ContainsFunc(pod.Containers, (*Container).broken):
 		return true
+	case p.in.Scaled != nil && !p.passed(p.realDeadline(pod)):
+		return false
 	case pod.overdueSince.Before(deadline):
 		p.do(markOverdue{pod})
 		return false
 	}
 	return p.passed(pod.overdueSince.Add(p.in.DeadlineSlack))
+}
+
+// realDeadline is when a pod has had, in real time, the rollout's deadline for a
+// pull and each container's start allowance, up to that deadline.
+func (p *planner) realDeadline(pod *Pod) (deadline time.Time) {
+	limit := p.spec.Rollout.Deadline
+	for i, c := range pod.Containers {
+		end := pod.lastStable.Add(p.in.Scaled(limit))
+		if c.Waiting.Reason != workload.ReasonPulling {
+			end = c.StartedAt.Add(p.in.Scaled(min(limit, pod.startAllowance(i))))
+		}
+		if end.After(deadline) && !c.ready() {
+			deadline = end
+		}
+	}
+	return deadline
 }

@@ -95,7 +95,11 @@ func (w *World) groupPhase(t *track, g group) (workload.Phase, string) {
 			return workload.Progressing, p.Explain()
 		}
 	}
-	return workload.Progressing, "waiting for old pods in " + g.region + " to stop"
+	why := "waiting for old pods in " + g.region + " to stop"
+	if i := slices.IndexFunc(g.all, func(p *Pod) bool { return p.StopWait != "" }); i >= 0 {
+		why += ": " + g.all[i].StopWait
+	}
+	return workload.Progressing, why
 }
 
 func (w *World) podStatus(p *Pod) workload.PodStatus {

@@ -158,6 +158,12 @@ func (w *World) RemovePod(gone *Pod) {
 	}
 }
 
+// Wants reports whether a pod runs the template that its revision should have.
+func (w *World) Wants(p *Pod) bool {
+	t := w.Tracks[p.Revision]
+	return t != nil && w.Versions[t.Wanted].Hash == p.Hash()
+}
+
 // Empty reports whether no pod and no volume instance is left.
 func (w *World) Empty() bool { return len(w.Pods) == 0 && len(w.Volumes) == 0 }
 

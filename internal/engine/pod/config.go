@@ -12,6 +12,7 @@ import (
 func (r *Runner) containerConfig(i int) (runtime.ContainerConfig, error) {
 	declared := r.template.Containers[i]
 	config := runtime.ContainerConfig{Container: declared, ImageID: r.imageIDs[i], Files: map[string]string{}}
+	config.NoRawSockets, config.LostAndFound = r.rules.NoRawSockets, r.rules.LostAndFound
 	config.Env, config.Mounts = nil, nil
 	for _, v := range declared.Env {
 		secret, err := r.secret(v.Secret)

@@ -3,8 +3,10 @@ package pod
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/engine/diagnose"
 	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -18,7 +20,9 @@ func (r *Runner) recordExit(i int, runID string, seen runtime.Run) {
 		return // bunnysim was killed between a restart and its record
 	}
 
-	r.updateContainer(i, func(c *plan.Container) {
+	unpromised := false
+	r.handle.Update(func(p *plan.Pod) {
+		c := p.Containers[i]
 		why := plan.Cause{Reason: workload.ReasonBackOff, Message: fmt.Sprintf("exited with code %d", seen.ExitCode)}
 		c.ExitCode = &seen.ExitCode
 		switch {
@@ -39,14 +43,19 @@ func (r *Runner) recordExit(i int, runID string, seen runtime.Run) {
 			r.emit(i, workload.Event{Warning: *c.ExitCode != 0, Reason: workload.ReasonFinished, Message: why.Message})
 			return
 		}
-		r.countFailure(i, c, why)
+		unpromised = why.Reason == workload.ReasonBackOff && c.ExitCode != nil && slices.Contains(r.rules.UnpromisedExits, *c.ExitCode)
+		r.countFailure(p, i, why)
 	})
+	r.report(diagnose.UnpromisedRestart(r.template.Containers[i].Name, seen.ExitCode), unpromised)
 }
 
-// countFailure counts an exit or a failed start against container i, which is c, and tells what follows.
-func (r *Runner) countFailure(i int, c *plan.Container, why plan.Cause) {
-	policy := r.template.Restart
-	wait := c.CountFailure(why, policy, r.cfg.Clock.Now())
+// countFailure counts an exit or a failed start against container i, and tells what follows.
+func (r *Runner) countFailure(p *plan.Pod, i int, why plan.Cause) {
+	c, policy := p.Containers[i], r.template.Restart
+	wait := c.CountFailure(why, policy, r.rules.RestartDelays, r.cfg.Clock.Now())
+	if c.GaveUp(policy) && r.mayAwaitSibling(p) {
+		c.Failures--
+	}
 	event := workload.Event{Warning: true, Reason: why.Reason, Topic: "exit"}
 	switch {
 	case c.GaveUp(policy):
@@ -55,11 +64,43 @@ func (r *Runner) countFailure(i int, c *plan.Container, why plan.Cause) {
 		event.Message = fmt.Sprintf("restarting in %v: it %s", r.cfg.Clock.Real(wait), why.Message)
 	default:
 		event.Message = "restarting: it " + why.Message
-		if why.Reason == workload.ReasonBackOff {
-			event.Reason = workload.ReasonExited
-		}
+	}
+	if event.Reason == workload.ReasonBackOff && (c.Failures == 1 || wait == 0) {
+		event.Reason = workload.ReasonExited
 	}
 	r.emit(i, event)
+}
+
+// mayAwaitSibling reports whether a container may only be failing until another
+// has started, which a fast clock would leave no time for.
+func (r *Runner) mayAwaitSibling(p *plan.Pod) bool {
+	for i := range p.Containers {
+		if r.cfg.RealProcesses && r.cfg.Clock.Fast() && p.MayBeStarting(i, time.Now()) {
+			return true
+		}
+	}
+	return false
+}
+
+// evictIfDue kills the whole pod if a container has written too much. That counts as this container's failure.
+func (r *Runner) evictIfDue(ctx context.Context) error {
+	due := r.evict.Swap(nil)
+	if due == nil {
+		return nil
+	}
+	if c := r.container(due.container); !c.Running || c.RunID != due.runID {
+		return nil
+	}
+	r.stopProbes()
+	r.handle.Update(func(p *plan.Pod) {
+		c := p.Containers[due.container]
+		c.EndRun(r.template.Restart, r.cfg.Clock.Now(), time.Now())
+		c.ExitCode = nil
+		r.countFailure(p, due.container, plan.Cause{Reason: workload.ReasonEvicted, Message: fmt.Sprintf(
+			"was evicted for writing %s outside its volumes, where the limit is %s", diagnose.Size(due.bytes), diagnose.Size(r.rules.EvictAboveBytes))})
+		p.RestartAllWith(c, "the container "+c.Name+" was evicted")
+	})
+	return r.removeSandbox(ctx)
 }
 
 // followEssential stops the rest of the pod if an essential container has ended.
@@ -69,9 +110,12 @@ func (r *Runner) followEssential(ctx context.Context) error {
 		return nil
 	}
 	r.stopProbes()
-	if r.stopContainers(ctx, ctx); ctx.Err() != nil {
+	if r.stopContainers(ctx, func(i int) { r.stopContainer(ctx, ctx, i) }); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	r.handle.Update(func(p *plan.Pod) { p.FollowEssential(p.EndedEssential()) })
+	r.handle.Update(func(p *plan.Pod) {
+		c := p.EndedEssential()
+		p.RestartAllWith(c, "the essential container "+c.Name+" ended")
+	})
 	return nil
 }

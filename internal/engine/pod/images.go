@@ -5,16 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/engine/diagnose"
 	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
-
-// platform is the only one that the emulated services run.
-const platform = "linux/amd64"
 
 var errNoImageYet = errors.New("an image is not there yet")
 
@@ -37,7 +34,7 @@ func (r *Runner) findImages(ctx context.Context) error {
 	r.lacksImage.Store(true)
 	var ids []string
 	for i := range r.template.Containers {
-		id, err := r.findImage(ctx, i)
+		info, err := r.findImage(ctx, i)
 		switch {
 		case errors.Is(err, errNoImageYet), errors.Is(err, workload.ErrRuntimeAway), ctx.Err() != nil:
 			return errors.Join(err, ctx.Err())
@@ -45,7 +42,11 @@ func (r *Runner) findImages(ctx context.Context) error {
 			r.failPull(i, err)
 			return errNoImageYet
 		}
-		ids = append(ids, id)
+		if info.Platform != "" && !diagnose.IsPlatform(info.Platform) && !r.foreignImages[info.ID] {
+			r.foreignImages[info.ID] = true
+			r.inspections.Go(func() { r.checkArchitecture(ctx, i, info) })
+		}
+		ids = append(ids, info.ID)
 		r.setWaiting(i, plan.Cause{})
 	}
 	r.imageIDs, r.pulls = ids, pullBackoff{}
@@ -65,56 +66,51 @@ func (r *Runner) failPull(i int, err error) {
 }
 
 // findImage returns the image that the pod's version is pinned to, and pins it if it is the first to ask.
-func (r *Runner) findImage(ctx context.Context, i int) (string, error) {
-	image := r.template.Containers[i].Image
-	if id, err := r.pinnedImage(ctx, i); id != "" || err != nil {
-		return id, err
+func (r *Runner) findImage(ctx context.Context, i int) (runtime.ImageInfo, error) {
+	if info, err := r.pinnedImage(ctx, i); info.ID != "" || err != nil {
+		return info, err
 	}
 	select {
 	case r.cfg.ImageLock <- struct{}{}:
 		defer func() { <-r.cfg.ImageLock }()
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return runtime.ImageInfo{}, ctx.Err()
 	}
-	if id, err := r.pinnedImage(ctx, i); id != "" || err != nil {
-		return id, err
+	if info, err := r.pinnedImage(ctx, i); info.ID != "" || err != nil {
+		return info, err
 	}
 
 	info, err := r.resolve(ctx, i)
 	if err != nil {
-		return "", err
+		return runtime.ImageInfo{}, err
 	}
-	r.handle.Update(func(p *plan.Pod) {
-		p.PinImage(p.Containers[i].Name, info.ID)
-		if info.Platform != "" && !strings.HasPrefix(info.Platform, platform) {
-			r.emit(i, imageWarning(image, "is for "+info.Platform+"; the platform runs only "+platform))
-		}
-	})
-	return info.ID, nil
+	r.handle.Update(func(p *plan.Pod) { p.PinImage(p.Containers[i].Name, info.ID) })
+	return info, nil
 }
 
-// pinnedImage returns "" if the version has no image for the container, or it is gone.
-func (r *Runner) pinnedImage(ctx context.Context, i int) (string, error) {
+// pinnedImage returns no ID if the version has no image for the container, or it is gone.
+func (r *Runner) pinnedImage(ctx context.Context, i int) (runtime.ImageInfo, error) {
 	image := r.template.Containers[i].Image
 	var pinned string
 	r.handle.View(func(p *plan.Pod) { pinned = p.PinnedImage(p.Containers[i].Name) })
 	if pinned == "" {
-		return "", nil
+		return runtime.ImageInfo{}, nil
 	}
 	tagged, err := r.cfg.Runtime.Image(ctx, image)
 	if err == nil && tagged.ID == pinned {
-		return pinned, nil
+		return tagged, nil
 	}
 	moved := err == nil
-	switch _, err := r.cfg.Runtime.Image(ctx, workload.Image{Repository: image.Repository, Digest: pinned}); {
+	info, err := r.cfg.Runtime.Image(ctx, workload.Image{Repository: image.Repository, Digest: pinned})
+	switch {
 	case errors.Is(err, runtime.ErrNotFound):
-		return "", nil
+		return runtime.ImageInfo{}, nil
 	case err != nil:
-		return "", err
+		return runtime.ImageInfo{}, err
 	case moved:
 		r.emit(i, imageWarning(image, "has moved, but the pod runs the image that was deployed, as on the platform; change the tag, or run `bunnysim redeploy`"))
 	}
-	return pinned, nil
+	return info, nil
 }
 
 // resolve finds an image locally or pulls it, as the pull policy has it.

@@ -6,17 +6,18 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/clock"
+	"github.com/bunnysim/bunnysim/internal/engine/diagnose"
 	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // monitor is the goroutines that follow one run of a container.
 type monitor struct {
-	// checks are the probes and the wait for the run's MinUptime.
+	// checks are the probes, the wait for the run's MinUptime, and the looks at its files.
 	checks, logs             sync.WaitGroup
 	cancelChecks, cancelLogs context.CancelFunc
 	// tail belongs to the log's goroutine until that has ended.
-	tail logTail
+	tail diagnose.LogTail
 }
 
 // startMonitor starts following the run of container i, which is c. It is called
@@ -39,8 +40,11 @@ func (r *Runner) startMonitor(i int, c *plan.Container, adopted time.Time) {
 		m.checks.Go(func() { r.awaitUptime(checkCtx, i, runID, wait) })
 	}
 
+	if r.inspectsFiles() {
+		m.checks.Go(func() { r.watchFiles(checkCtx, i, runID) })
+	}
 	if declared.Probes != (workload.Probes{}) {
-		target := r.probeTarget(i, c)
+		target := r.probeTarget(i, c, adopted)
 		m.checks.Go(func() { r.probe(checkCtx, i, target) })
 	}
 }
@@ -58,7 +62,7 @@ func (r *Runner) stopMonitor(i int, timeout time.Duration) string {
 	m.logs.Wait()
 	timer.Stop()
 	m.cancelLogs()
-	return m.tail.summary()
+	return m.tail.Summary()
 }
 
 // stopProbes ends the checks of all containers. Their logs are still followed.

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"io"
 	"net"
+	"strings"
+	"time"
 
+	"github.com/bunnysim/bunnysim/internal/engine/diagnose"
 	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/probes"
 	"github.com/bunnysim/bunnysim/internal/runtime"
@@ -13,9 +16,9 @@ import (
 )
 
 // probeTarget describes the run of container i, which is c, to its probes.
-func (r *Runner) probeTarget(i int, c *plan.Container) probes.Target {
-	runID := c.RunID
-	return probes.Target{
+func (r *Runner) probeTarget(i int, c *plan.Container, adopted time.Time) probes.Target {
+	runID, name := c.RunID, c.Name
+	target := probes.Target{
 		Probes: r.template.Containers[i].Probes,
 		Host:   r.ip,
 		Start:  c.StartedAt,
@@ -28,7 +31,14 @@ func (r *Runner) probeTarget(i int, c *plan.Container) probes.Target {
 			code, err := r.cfg.Runtime.Exec(ctx, runID, runtime.Command{Args: args, Stdout: output, Stderr: output})
 			return code, r.ignoreIfGone(err)
 		},
+		RealStart: r.cfg.RealProcesses && r.cfg.Clock.Fast(),
 	}
+	if adopted.IsZero() {
+		target.OnStarted = func(role workload.ProbeRole, tookOver, allowed time.Duration) {
+			r.report(diagnose.SlowStart(name, role, tookOver, allowed))
+		}
+	}
+	return target
 }
 
 // ignoreIfGone keeps a check from counting if its pod or run no longer exists. The runner finds the real cause.
@@ -42,9 +52,10 @@ func (r *Runner) ignoreIfGone(err error) error {
 
 // probe runs the probes of container i, and stops it if they find it dead.
 func (r *Runner) probe(ctx context.Context, i int, target probes.Target) {
-	dead := false
+	dead, wasAlive := false, false
 	probes.Watch(ctx, r.cfg.Clock, target, func(result workload.ProbeResult, verdict probes.Verdict) {
 		dead = verdict.Dead
+		wasAlive = wasAlive || result.Passed && result.Role == workload.Liveness
 		if !r.recordResult(i, result, verdict) {
 			return
 		}
@@ -59,6 +70,9 @@ func (r *Runner) probe(ctx context.Context, i int, target probes.Target) {
 		r.Wake() // another container may be waiting for this
 	})
 	if dead {
+		if r.inspectsSockets() && !wasAlive {
+			r.checkSockets(ctx, true)
+		}
 		r.stopContainer(ctx, ctx, i)
 		r.Wake()
 	}
@@ -70,7 +84,9 @@ func (r *Runner) recordResult(i int, result workload.ProbeResult, verdict probes
 		c := p.Containers[i]
 		c.AddResult(result)
 		if !result.Passed {
-			r.emit(i, workload.Event{Warning: true, Reason: workload.ReasonProbeFailed, Message: result.Failure(), Topic: string(result.Role) + result.Cause})
+			// What follows the colon is quoted from the app, and may differ each time.
+			kind, _, _ := strings.Cut(result.Cause, ": ")
+			r.emit(i, workload.Event{Warning: true, Reason: workload.ReasonProbeFailed, Message: result.Failure(), Topic: string(result.Role) + kind})
 		}
 		changed = verdict != probes.Verdict{Started: c.Started, Ready: c.Ready}
 	})

@@ -12,16 +12,18 @@
 // The goroutine of Run alone looks at the pod and acts on it, one thing after
 // another, so it never acts on a view that its own act made stale. Each running
 // container adds a monitor, whose goroutines report through the Handle and may
-// stop that one container.
+// stop that one container. Inspections only look, and report findings.
 package pod
 
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/clock"
+	"github.com/bunnysim/bunnysim/internal/engine/diagnose"
 	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -43,6 +45,8 @@ type Handle interface {
 	View(read func(*plan.Pod))
 	// Emit sends an event about the pod.
 	Emit(workload.Event)
+	// Current reports whether the pod runs the template that the spec asks for.
+	Current() bool
 	// Place asks for room to run, and says why there is none. The runner is woken when it is worth asking again.
 	Place() (refusal string)
 }
@@ -54,11 +58,16 @@ type Config struct {
 	Edge    Edge
 	Log     func(workload.LogLine)
 	// Secret reads one of the account's secrets.
-	Secret func(id string) (workload.Secret, error)
+	Secret   func(id string) (workload.Secret, error)
+	Findings Findings
+	// EndpointPorts lists the ports at which routes reach the pods of a revision.
+	EndpointPorts func(revision string) []diagnose.Port
 	// OnStart is called after each start of a container.
 	OnStart func()
 
 	Pull workload.PullPolicy
+	// RealProcesses has sockets and files inspected, and gives a start its time in real seconds.
+	RealProcesses bool
 	// MinUptime is the real time for which a container with no startup or readiness probe must stay up to be relied on.
 	MinUptime time.Duration
 	// ImageLock has room for one value. A runner holds it while it looks up an
@@ -70,6 +79,8 @@ type Config struct {
 type Edge interface {
 	// Drain returns when a pod that left the backends has no request in flight. It cuts those that are left when ctx ends.
 	Drain(ctx context.Context, pod string)
+	// CountDropped returns a function that counts the requests which a pod fails from now on.
+	CountDropped(pod string) (count func() int)
 	Addresses(key workload.Key) []string
 }
 
@@ -92,12 +103,16 @@ type Runner struct {
 	handle   Handle
 	ctx      Contexts
 	pod      runtime.PodConfig
+	revision string
 	template workload.PodTemplate
+	rules    workload.Rules
 	volumes  map[string]string
 	wakeup   clock.Wakeup
 
 	// Any goroutine may use these.
 	lacksImage, retryPull atomic.Bool
+	evict                 atomic.Pointer[eviction]
+	ports                 portState
 
 	// The rest belongs to the goroutine of Run.
 
@@ -111,21 +126,28 @@ type Runner struct {
 	// imageIDs is what each container runs. It is nil until all are there.
 	imageIDs []string
 	pulls    pullBackoff
+	// foreignImages are the IDs of those for another platform that have been inspected.
+	foreignImages map[string]bool
 	// monitors has an entry for each container, which is nil unless it runs.
 	monitors []*monitor
+	// inspections end with ctx.Run.
+	inspections sync.WaitGroup
 }
 
 // NewRunner returns the runner of p, of which it copies what never changes. The caller holds the worker's lock.
-func NewRunner(cfg *Config, handle Handle, spec workload.Spec, p *plan.Pod) *Runner {
+func NewRunner(cfg *Config, handle Handle, spec workload.Spec, rules workload.Rules, p *plan.Pod) *Runner {
 	return &Runner{
-		cfg:      cfg,
-		handle:   handle,
-		pod:      runtime.PodConfig{ID: p.ID, Workload: spec.Key, Name: spec.Name, Region: p.Region, Hash: p.Hash()},
-		template: p.Template(),
-		volumes:  p.Volumes,
-		wakeup:   clock.NewWakeup(),
-		exists:   p.MayExist(),
-		monitors: make([]*monitor, len(p.Containers)),
+		cfg:           cfg,
+		handle:        handle,
+		pod:           runtime.PodConfig{ID: p.ID, Workload: spec.Key, Name: spec.Name, Region: p.Region, Hash: p.Hash(), BlockedPorts: rules.BlockedPorts},
+		revision:      p.Revision,
+		rules:         rules,
+		template:      p.Template(),
+		volumes:       p.Volumes,
+		wakeup:        clock.NewWakeup(),
+		foreignImages: map[string]bool{},
+		exists:        p.MayExist(),
+		monitors:      make([]*monitor, len(p.Containers)),
 	}
 }
 
@@ -137,6 +159,10 @@ func (r *Runner) Wake() { r.wakeup.Notify() }
 func (r *Runner) Run(ctx Contexts) (gone bool) {
 	r.ctx = ctx
 	runCtx := runtime.WithWorkload(ctx.Run, r.pod.Workload)
+	defer r.inspections.Wait()
+	if r.inspectsSockets() {
+		r.inspections.Go(func() { r.watchSockets(runCtx) })
+	}
 	for runCtx.Err() == nil {
 		wake, err := r.sync(runCtx)
 		if err != nil && runCtx.Err() == nil {
@@ -155,6 +181,9 @@ func (r *Runner) sync(ctx context.Context) (wake time.Time, err error) {
 	}
 	r.schedule()
 	if err := r.observe(ctx); err != nil {
+		return wake, err
+	}
+	if err := r.evictIfDue(ctx); err != nil {
 		return wake, err
 	}
 	if err := r.followEssential(ctx); err != nil {

@@ -27,9 +27,9 @@ func (r *Runner) start(ctx context.Context, i int) error {
 		r.imageIDs = nil // an image may be what went missing
 		return fmt.Errorf("start container %s: %w", config.Name, err)
 	default:
-		r.updateContainer(i, func(c *plan.Container) {
-			c.CountAttempt()
-			r.countFailure(i, c, plan.Cause{Reason: workload.ReasonStartFailed, Message: "could not start: " + err.Error()})
+		r.handle.Update(func(p *plan.Pod) {
+			p.Containers[i].CountAttempt()
+			r.countFailure(p, i, plan.Cause{Reason: workload.ReasonStartFailed, Message: "could not start: " + err.Error()})
 		})
 	}
 	return nil
