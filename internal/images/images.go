@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
@@ -36,6 +37,17 @@ type Image struct {
 	Volumes []string
 	Env     []string // "NAME=value"
 	Labels  map[string]string
+}
+
+// Describe returns the image that has a digest and a configuration.
+func Describe(digest string, config v1.Config) Image {
+	return Image{
+		Digest:  digest,
+		Ports:   slices.Sorted(maps.Keys(config.ExposedPorts)),
+		Volumes: slices.Sorted(maps.Keys(config.Volumes)),
+		Env:     config.Env,
+		Labels:  config.Labels,
+	}
 }
 
 // Repositories lists the paths in the registry's catalog: "team/api".
@@ -80,13 +92,7 @@ func (r Registry) Image(ctx context.Context, path, tag string) (Image, error) {
 		if err != nil {
 			return Image{}, err
 		}
-		return Image{
-			Digest:  manifest.Digest.String(),
-			Ports:   slices.Sorted(maps.Keys(file.Config.ExposedPorts)),
-			Volumes: slices.Sorted(maps.Keys(file.Config.Volumes)),
-			Env:     file.Config.Env,
-			Labels:  file.Config.Labels,
-		}, nil
+		return Describe(manifest.Digest.String(), file.Config), nil
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 	"github.com/bunnysim/bunnysim/internal/images"
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 const maxText = 100
@@ -101,15 +102,23 @@ func lookUp[T any](r routes, c echo.Context, q query, find func(source) (T, erro
 	if err := report.Err(); err != nil {
 		return err
 	}
-	remote, err := r.remote(api.Account(c), q.registryID())
+	from, err := r.source(api.Account(c), q.registryID())
 	if err != nil {
 		return err
 	}
-	found, err := find(source{account: api.Account(c), remote: remote, engine: r.Engine, pull: r.Pull})
+	found, err := find(from)
 	if err != nil {
 		return api.Errorf(http.StatusUnprocessableEntity, "The look-up failed: %v.", err)
 	}
 	return c.JSON(http.StatusOK, found)
+}
+
+func (r routes) source(account, id string) (source, error) {
+	if id == core.Key(PlatformID) {
+		return source{remote: r.Pushed(account), pull: workload.PullByPolicy}, nil
+	}
+	remote, err := r.remote(account, id)
+	return source{account: account, host: remote.Host, remote: remote, engine: r.Engine, pull: r.Pull}, err
 }
 
 func (r routes) remote(account, id string) (remote images.Registry, err error) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/api/bunny/registry/oci"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
@@ -16,6 +17,9 @@ const (
 	DockerHubID = 1155
 	GitHubID    = 1156
 )
+
+// PlatformID is that of bunny.net's own registry, which every account has too. The platform's is not known.
+const PlatformID = 1157
 
 const (
 	dockerHubHost = "docker.io"
@@ -37,7 +41,7 @@ type Registry struct {
 
 // Find returns a built-in registry or one of the account's, else state.ErrNotFound.
 func Find(tx *state.Tx, id string) (Registry, error) {
-	for _, r := range builtIn() {
+	for _, r := range append(public(), platform()) {
 		if r.key() == id {
 			return r, nil
 		}
@@ -45,11 +49,15 @@ func Find(tx *state.Tx, id string) (Registry, error) {
 	return registries.Get(tx, id)
 }
 
-func builtIn() []Registry {
+func public() []Registry {
 	return []Registry{
 		{ID: DockerHubID, DisplayName: "DockerHub Public", Host: dockerHubHost},
 		{ID: GitHubID, DisplayName: "GitHub Public", Host: gitHubHost},
 	}
+}
+
+func platform() Registry {
+	return Registry{ID: PlatformID, DisplayName: "Bunny Container Registry", Host: oci.Host}
 }
 
 func (r Registry) key() string { return strconv.FormatInt(r.ID, 10) }

@@ -108,6 +108,7 @@ func TestBuiltInRegistriesAreOnlyListed(t *testing.T) {
 	expect(t, "list", []listed{
 		{ID: 1155, AccountID: "global", DisplayName: "DockerHub Public", HostName: "docker.io", IsPublic: true},
 		{ID: 1156, AccountID: "global", DisplayName: "GitHub Public", HostName: "ghcr.io", IsPublic: true},
+		{ID: 1157, AccountID: "default", DisplayName: "Bunny Container Registry", HostName: "localhost"},
 	}, coretest.Get[bunny.List[listed]](f.API, "/registries").Items)
 	host, secret := f.stored("1156")
 	expect(t, "host and password", "ghcr.io", host+secret.Value)
@@ -161,7 +162,7 @@ func TestBadRegistriesAreRefused(t *testing.T) {
 	} {
 		f.Refused("POST /registries", `{"displayName": "Mine", `+members+`}`, http.StatusBadRequest, reason)
 	}
-	expect(t, "registries", 2, len(coretest.Get[bunny.List[listed]](f.API, "/registries").Items))
+	expect(t, "registries", 3, len(coretest.Get[bunny.List[listed]](f.API, "/registries").Items))
 }
 
 func TestALoginUnderTheWrongKeysIsWarnedOf(t *testing.T) {

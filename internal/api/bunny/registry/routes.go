@@ -11,6 +11,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/registry/oci"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -25,6 +26,8 @@ type Config struct {
 	Engine  Engine
 	// Pull says where a look-up looks: the local engine, the registry, or first one and then the other.
 	Pull workload.PullPolicy
+	// Pushed returns an account's images in the platform's own registry.
+	Pushed func(account string) oci.Images
 }
 
 type routes struct{ Config }
@@ -56,13 +59,24 @@ func (r routes) list(c echo.Context) error {
 		return err
 	}
 	var answers []registryAnswer
-	for _, registry := range builtIn() {
+	for _, registry := range public() {
 		answers = append(answers, registry.answer(globalAccount))
 	}
 	for _, registry := range own {
 		answers = append(answers, registry.answer(api.Account(c)))
 	}
-	return c.JSON(http.StatusOK, bunny.Whole(answers))
+	return c.JSON(http.StatusOK, bunny.Whole(append(answers, platformAnswer(c))))
+}
+
+// platformAnswer gives a caller on this machine the address that it can push to, in place of the platform's name.
+func platformAnswer(c echo.Context) registryAnswer {
+	registry := platform()
+	if !api.Intercepted(c.Request().Context()) {
+		registry.Host = c.Request().Host
+	}
+	answer := registry.answer(api.Account(c))
+	answer.IsPublic, answer.IsPlatformManaged = false, true
+	return answer
 }
 
 func (r routes) create(c echo.Context) error {

@@ -13,7 +13,7 @@ func SnapshotRules() []snapshot.Rule {
 		switch {
 		case r.key() != id:
 			return snapshot.ErrWrongID
-		case r.ID == DockerHubID || r.ID == GitHubID:
+		case r.ID == DockerHubID || r.ID == GitHubID || r.ID == PlatformID:
 			return errors.New("it has the ID of a built-in registry")
 		case !hostPattern.MatchString(r.Host):
 			return errors.New("host must be a host without scheme or path")

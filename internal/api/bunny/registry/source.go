@@ -20,10 +20,20 @@ type Engine interface {
 	Image(ctx context.Context, account, repository, tag string) (images.Image, error)
 }
 
+// remote is a registry to ask: an images.Registry, or the platform's own.
+type remote interface {
+	Repositories(ctx context.Context) ([]string, error)
+	Search(ctx context.Context, prefix string) ([]string, error)
+	Tags(ctx context.Context, path string) ([]string, error)
+	Digest(ctx context.Context, path, tag string) (string, error)
+	Image(ctx context.Context, path, tag string) (images.Image, error)
+}
+
 // source finds one registry's images wherever the pull policy allows.
 type source struct {
 	account string
-	remote  images.Registry
+	host    string
+	remote  remote
 	engine  Engine
 	pull    workload.PullPolicy
 }
@@ -64,7 +74,7 @@ func (s source) list(ctx context.Context, pick func(path, tag string) (string, b
 		references, engineErr = s.engine.References(ctx, s.account)
 	}
 	for _, reference := range references {
-		rest, ours := strings.CutPrefix(reference, s.remote.Host+"/")
+		rest, ours := strings.CutPrefix(reference, s.host+"/")
 		path, tag, _ := strings.Cut(rest, ":")
 		if item, wanted := pick(path, tag); ours && wanted {
 			found = append(found, item)
@@ -94,7 +104,7 @@ func (s source) find(ctx context.Context, path, tag string, remote func(context.
 	if !s.asksEngine() {
 		return remote(ctx, path, tag)
 	}
-	repository := s.remote.Host + "/" + path
+	repository := s.host + "/" + path
 	image, err := s.engine.Image(ctx, s.account, repository, tag)
 	switch {
 	case err != nil && s.asksRegistry():

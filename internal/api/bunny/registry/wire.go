@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/registry/oci"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// globalAccount owns the built-in registries.
+// globalAccount owns the public built-in registries.
 const globalAccount = "global"
 
 // hostPattern wants a dot, a port or localhost. Docker takes any other word for
@@ -23,7 +24,7 @@ func (registryType) Values() []string { return []string{"dockerHub", "gitHub", "
 
 // host is empty for a type that can be anywhere.
 func (t registryType) host() string {
-	return map[registryType]string{"dockerHub": dockerHubHost, "gitHub": gitHubHost, "bunnyRegistry": "registry.bunny.net"}[t]
+	return map[registryType]string{"dockerHub": dockerHubHost, "gitHub": gitHubHost, "bunnyRegistry": oci.Host}[t]
 }
 
 type registryRequest struct {

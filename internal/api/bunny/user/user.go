@@ -10,7 +10,9 @@ import (
 )
 
 type user struct {
-	ID        string `json:"Id"`
+	ID string `json:"Id"`
+	// AccountID starts the names of the account's repositories in the registry.
+	AccountID string `json:"AccountId"`
 	FirstName string
 	LastName  string
 	Email     string
@@ -23,6 +25,7 @@ func Mount(router api.Router) {
 		account := api.Account(c)
 		return c.JSON(http.StatusOK, user{
 			ID:        account,
+			AccountID: account,
 			FirstName: "bunnysim",
 			LastName:  account,
 			Email:     account + "@bunnysim.invalid",
