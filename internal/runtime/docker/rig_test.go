@@ -45,6 +45,11 @@ func newRig(t testing.TB, config docker.Config) rig {
 // start runs a container in the pod, which it makes if need be. The defaults are "app" and the test app.
 func (r rig) start(t testing.TB, c workload.Container) runtime.Run {
 	t.Helper()
+	return r.startWith(t, runtime.ContainerConfig{Container: c})
+}
+
+func (r rig) startWith(t testing.TB, c runtime.ContainerConfig) runtime.Run {
+	t.Helper()
 	if c.Name == "" {
 		c.Name = "app"
 	}
@@ -55,7 +60,8 @@ func (r rig) start(t testing.TB, c workload.Container) runtime.Run {
 	testkit.Must(t, err)
 	image, err := r.Image(t.Context(), c.Image)
 	testkit.Must(t, err)
-	run, err := r.Start(t.Context(), r.pod, runtime.ContainerConfig{Container: c, ImageID: image.ID})
+	c.ImageID = image.ID
+	run, err := r.Start(t.Context(), r.pod, c)
 	testkit.Must(t, err)
 	return run
 }
@@ -66,6 +72,19 @@ func (r rig) serve(t testing.TB, c workload.Container) runtime.Run {
 	run := r.start(t, c)
 	r.await(t, "/", "version")
 	return run
+}
+
+// output runs a command in a container, and returns all that it printed.
+func (r rig) output(t testing.TB, run runtime.Run, args ...string) string {
+	t.Helper()
+	var output strings.Builder
+	testkit.Value(r.Exec(t.Context(), run.ID, runtime.Command{Args: args, Stdout: &output, Stderr: &output}))(t)
+	return strings.TrimSpace(output.String())
+}
+
+// idle returns a container of Debian's that only waits for commands.
+func idle(t testing.TB, name string, software testimage.Software) workload.Container {
+	return workload.Container{Name: name, Image: testimage.Debian(t, software, testimage.Config{}), Command: []string{"sleep", "1h"}}
 }
 
 // request returns the body of a successful answer from the pod's port 8080.
