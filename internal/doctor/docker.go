@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
@@ -35,6 +38,7 @@ func (d *doctor) checkDocker(ctx context.Context) {
 		return
 	}
 	d.ok("version", version)
+	d.checkGVisor(ctx, engine)
 	d.checkLeftovers(ctx, engine)
 
 	image, err := engine.AgentImage(ctx)
@@ -44,6 +48,33 @@ func (d *doctor) checkDocker(ctx context.Context) {
 	}
 	d.ok("agent", image.String())
 	d.checkPods(ctx, engine)
+}
+
+// checkGVisor finds no fault, since gVisor is optional.
+func (d *doctor) checkGVisor(ctx context.Context, engine *docker.Runtime) {
+	runtimes, err := engine.OCIRuntimes(ctx)
+	if err != nil {
+		d.fault("gvisor", err, "")
+		return
+	}
+	found, advice := adviseOnGVisor(runtimes)
+	d.print("ok", "gvisor", found, advice)
+}
+
+func adviseOnGVisor(runtimes map[string]docker.OCIRuntime) (found, advice string) {
+	const register = "run `sudo runsc install --runtime runsc-pod -- --network=host`, restart Docker, and pass --oci-runtime runsc-pod."
+	found, advice = "not set up, and optional", "To run apps on gVisor as bunny.net does: install runsc, "+register
+	for _, name := range slices.Sorted(maps.Keys(runtimes)) {
+		switch runtime := runtimes[name]; {
+		case path.Base(runtime.Path) != "runsc":
+		// In a pod, runsc's "host" is the sandbox's network.
+		case strings.Contains(strings.ReplaceAll(strings.Join(runtime.Args, " "), "=", " "), "-network host"):
+			return "--oci-runtime " + name + " runs apps on gVisor, as bunny.net does", ""
+		default:
+			found, advice = "Docker has "+name+", but without --network=host it cannot join a pod", "To use it, "+register
+		}
+	}
+	return found, advice
 }
 
 func (d *doctor) checkPods(ctx context.Context, engine *docker.Runtime) {

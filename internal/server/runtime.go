@@ -35,11 +35,13 @@ func (s *Server) newRuntime() (runtime.Runtime, error) {
 		return sim.New(), nil
 	}
 	onDocker, err := docker.New(docker.Config{
-		Instance:  s.Store.Instance(),
-		StateFile: s.Store.Path(),
-		Host:      s.config.DockerHost,
-		Dial:      bridge.DialMode(s.config.Dial),
-		Log:       s.config.Log,
+		Instance:   s.Store.Instance(),
+		StateFile:  s.Store.Path(),
+		Host:       s.config.DockerHost,
+		Dial:       bridge.DialMode(s.config.Dial),
+		OCIRuntime: s.config.OCIRuntime,
+		Platform:   s.config.Platform,
+		Log:        s.config.Log,
 	})
 	switch {
 	case err != nil:

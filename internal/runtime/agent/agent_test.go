@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/agent"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 // emptyCache gives the test a cache folder of its own, and leaves Go's where it is.
@@ -26,6 +27,7 @@ func emptyCache(t *testing.T) string {
 }
 
 func TestTheAgentIsBuiltOnceFromEmbeddedSourceWithoutANetwork(t *testing.T) {
+	testkit.Slow(t)
 	cache := emptyCache(t)
 	t.Setenv("GOPROXY", "off")
 	t.Chdir(t.TempDir())

@@ -3,7 +3,7 @@ package docker_test
 import (
 	"context"
 	"fmt"
-	"io"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -35,7 +35,7 @@ func BenchmarkRelayDownload(b *testing.B) {
 	var relayed, bare time.Duration
 	for b.Loop() {
 		began := time.Now()
-		testkit.Must(b, r.download(b.Context(), size))
+		testkit.Must(b, r.download(b.Context(), size, new(atomic.Int64)))
 		relayed += time.Since(began)
 
 		ctx, stop := context.WithCancel(b.Context())
@@ -69,8 +69,8 @@ func (m *meter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// download gets and drops some bytes of the test app's.
-func (r rig) download(ctx context.Context, size int64) error {
+// download gets some bytes of the test app's, and counts them as they arrive.
+func (r rig) download(ctx context.Context, size int64, arrived *atomic.Int64) error {
 	conn, err := r.Dial(ctx, r.pod.ID, "tcp", 8080)
 	if err != nil {
 		return err
@@ -78,9 +78,11 @@ func (r rig) download(ctx context.Context, size int64) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	fmt.Fprintf(conn, "GET /bytes?n=%d HTTP/1.0\r\n\r\n", size)
-	n, err := io.Copy(struct{ io.Writer }{io.Discard}, conn)
-	if err == nil && n < size {
-		err = io.ErrUnexpectedEOF
+	for buffer := make([]byte, 32<<10); arrived.Load() < size; {
+		n, err := conn.Read(buffer)
+		if arrived.Add(int64(n)); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

@@ -47,12 +47,18 @@ func (r *Runtime) TryPod(ctx context.Context) (relayed bool, err error) {
 	return relayed, err
 }
 
-// OCIRuntimes returns the arguments of each OCI runtime that Docker has, by its name.
-func (r *Runtime) OCIRuntimes(ctx context.Context) (map[string][]string, error) {
-	runtimes := map[string][]string{}
+// OCIRuntime is a program that Docker can run containers with.
+type OCIRuntime struct {
+	Path string
+	Args []string
+}
+
+// OCIRuntimes returns those that Docker has, by their names.
+func (r *Runtime) OCIRuntimes(ctx context.Context) (map[string]OCIRuntime, error) {
+	runtimes := map[string]OCIRuntime{}
 	err := r.ask(ctx, func(_ context.Context, d *daemon) error {
 		for name, found := range d.info.Runtimes {
-			runtimes[name] = found.Args
+			runtimes[name] = OCIRuntime{found.Path, found.Args}
 		}
 		return nil
 	})

@@ -90,8 +90,9 @@ func (r *Runtime) Written(ctx context.Context, runID string) (written runtime.Wr
 	if err != nil {
 		return written, err
 	}
-	skip := []string{"/proc", "/sys", "/dev", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", ownFolder}
-	output, err := r.execAgent(ctx, runID, nil, slices.Concat([]string{"written", c.Created}, skip, systemBundles(), r.volumePaths(c))...)
+	skip := []string{"/proc", "/sys", "/dev", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/.dockerenv", "/run/.containerenv", ownFolder}
+	args := slices.Concat([]string{"written", c.Created, c.State.StartedAt}, skip, systemBundles(), r.volumePaths(c))
+	output, err := r.execAgent(ctx, runID, nil, args...)
 	if err == nil {
 		err = json.Unmarshal(output, &written)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/runtime/docker"
+	"github.com/bunnysim/bunnysim/internal/testimage"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -55,6 +56,9 @@ func TestAPodOfTwoContainersRunsUnderGVisor(t *testing.T) {
 	t.Parallel()
 	host := startDaemon(t)
 	r := newRig(t, docker.Config{Host: host, OCIRuntime: "runsc"})
+	if got := testkit.Value(r.OCIRuntimes(t.Context()))(t)["runsc"]; !slices.Equal(got.Args, []string{"--network=host"}) {
+		t.Errorf("doctor would see the runtime %+v", got)
+	}
 	r.serveEndpoints("our", 28669)
 	r.pod.BlockedPorts = []int{25}
 	app := workload.Image{Repository: "registry.example/app", Digest: r.loadApp(t, new(0)).ID}

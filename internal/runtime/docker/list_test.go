@@ -41,6 +41,8 @@ func blindEngine(t *testing.T) (host string, removed func() []string) {
 		defer mu.Unlock()
 		if r.Method == http.MethodDelete {
 			names = append(names, path.Base(r.URL.Path))
+		} else if strings.HasSuffix(r.URL.Path, "/images/json") {
+			fmt.Fprint(w, `[{"RepoTags": ["bunnysim-pushed/theirs:1", "nginx:1"]}]`)
 		} else if list, ok := answers[path.Base(r.URL.Path)]; ok && r.URL.Query().Has("filters") {
 			fmt.Fprint(w, list)
 		} else if strings.Contains(r.URL.Path, "/containers/") {

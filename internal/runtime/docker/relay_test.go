@@ -1,10 +1,14 @@
 package docker_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -119,4 +123,47 @@ func TestAnAppKeepsAPortThatIsAlsoBunnysims(t *testing.T) {
 	if answer := r.get(t, "/fetch?url=http://127.0.0.1:8080/"); strings.Contains(answer, "bunnysim: pod1") {
 		t.Errorf("on its own port the pod hears %q", answer)
 	}
+}
+
+func TestAProbeThroughTheRelayPassesBesideAThousandDownloads(t *testing.T) {
+	r := newRig(t, docker.Config{Dial: bridge.DialRelay})
+	idle := r.neighbour()
+	idle.serve(t, workload.Container{})
+	r.serve(t, workload.Container{})
+
+	var downloads sync.WaitGroup
+	defer downloads.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	arrived := make([]atomic.Int64, 1024)
+	total := func() (sum int64) {
+		for i := range arrived {
+			sum += arrived[i].Load()
+		}
+		return sum
+	}
+	for i := range arrived {
+		downloads.Go(func() { _ = r.download(ctx, 1<<40, &arrived[i]) })
+	}
+	testkit.Eventually(t, "no download is starved", func() bool {
+		for i := range arrived {
+			if arrived[i].Load() < 256<<10 {
+				return false
+			}
+		}
+		return true
+	})
+
+	// Bytes stand in for time, so that a busy machine changes little. In one queue, each
+	// of a probe's two round trips would wait behind a window of every download: 512 MiB.
+	var waits []int64
+	for range 9 {
+		before := total()
+		idle.get(t, "/healthz/live")
+		waits = append(waits, total()-before)
+	}
+	if slices.Sort(waits); waits[len(waits)/2] > 64<<20 {
+		t.Error("the probes waited behind the downloads")
+	}
+	t.Logf("bytes downloaded during each probe: %v", waits)
 }

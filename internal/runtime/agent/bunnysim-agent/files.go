@@ -19,25 +19,26 @@ type writtenFile struct {
 	Bytes int64
 }
 
-// written runs inside an app's container. Its arguments are a time and paths to
-// skip. It prints, as JSON, the files that have changed since and their size.
-// Docker's own list would miss the volumes that an image declares.
+// written runs inside an app's container. Its arguments are when that was created
+// and started, and paths to skip. It prints, as JSON, the files that the app has
+// written and their size. Docker's own list would miss the volumes that an image declares.
 func written(args []string) error {
-	if len(args) == 0 {
+	if len(args) < 2 {
 		return errUsage
 	}
-	since, err := time.Parse(time.RFC3339Nano, args[0])
-	if err != nil {
+	created, createdErr := time.Parse(time.RFC3339Nano, args[0])
+	started, startedErr := time.Parse(time.RFC3339Nano, args[1])
+	if err := errors.Join(createdErr, startedErr); err != nil {
 		return err
 	}
-	total, files := changedFiles("/", since, args[1:])
+	total, files := writtenFiles(created, started, args[2:])
 	return json.NewEncoder(os.Stdout).Encode(struct {
 		Bytes int64
 		Files []writtenFile
 	}{total, files})
 }
 
-func changedFiles(root string, since time.Time, skip []string) (total int64, files []writtenFile) {
+func writtenFiles(created, started time.Time, skip []string) (total int64, files []writtenFile) {
 	// A mount's path may lead through a link, as /var/run does.
 	for _, path := range skip {
 		if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -46,19 +47,24 @@ func changedFiles(root string, since time.Time, skip []string) (total int64, fil
 	}
 	counted := map[uint64]bool{}
 	// The app is at work, so a file that cannot be read is passed over.
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir("/", func(path string, entry fs.DirEntry, _ error) error {
 		switch skipped := slices.Contains(skip, path); {
 		case entry == nil, skipped && entry.IsDir():
 			return fs.SkipDir
 		case skipped, !entry.Type().IsRegular():
 			return nil
 		}
-		if info, err := entry.Info(); err == nil {
-			if inode, bytes, changed := inodeOf(info); changed.After(since) && !counted[inode] {
-				counted[inode] = true
-				total += bytes
-				files = append(files, writtenFile{path, bytes})
-			}
+		info, err := entry.Info()
+		if err != nil {
+			return nil //nolint:nilerr // As above.
+		}
+		// Docker notes the start a moment late. What changed before that is the app's,
+		// unless it has an old date: then Docker copied it, as it does to fill a volume.
+		inode, bytes, changed := inodeOf(info)
+		if (changed.After(started) || changed.After(created) && info.ModTime().After(created)) && !counted[inode] {
+			counted[inode] = true
+			total += bytes
+			files = append(files, writtenFile{path, bytes})
 		}
 		return nil
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime/agent/demo"
 )
 
-var errUsage = errors.New("usage: bunnysim-agent sandbox FLAG... NAME... | relay | usage DIR... | written SINCE SKIP... | remove [PATH...] | replace DIR | demo")
+var errUsage = errors.New("usage: bunnysim-agent sandbox FLAG... NAME... | relay | usage DIR... | written CREATED STARTED SKIP... | remove [PATH...] | replace DIR | demo")
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {

@@ -58,6 +58,7 @@ func busyTunnel(t *testing.T, downloads, writeSize int) (*tunnel.Session, []atom
 }
 
 func TestAProbeDoesNotWaitBehindDownloads(t *testing.T) {
+	testkit.Slow(t)
 	for _, writeSize := range []int{1 << 10, 64 << 10} {
 		synctest.Test(t, func(t *testing.T) {
 			session, _ := busyTunnel(t, 200, writeSize)
