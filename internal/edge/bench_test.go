@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/testkit"
-
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 

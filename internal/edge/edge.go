@@ -23,8 +23,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// Config connects an edge to its surroundings. All its functions are needed,
-// and are called concurrently.
+// Config connects an edge to its surroundings. Its functions are called concurrently.
 type Config struct {
 	// Dial connects to a pod's port. The connection outlives ctx.
 	Dial func(ctx context.Context, pod, network string, port int) (net.Conn, error)
@@ -38,6 +37,8 @@ type Config struct {
 	Runs func(key workload.Key, revision string) bool
 	// Traffic is told what passed to and from a pod. It must be cheap.
 	Traffic func(workload.Traffic)
+	// Report is told what would break a workload in production. It may be nil.
+	Report func(workload.Key, workload.Finding)
 	// Locate gives a region's place in degrees. It is called under the edge's lock, and must not block.
 	Locate func(region string) (lat, lon float64, ok bool)
 	Ports  PortStore
@@ -56,7 +57,7 @@ type Config struct {
 type Edge struct {
 	config   Config
 	proxyLog *log.Logger
-	buffers  bufferPool
+	buffers  BufferPool
 	// running counts the goroutines of listeners and flows.
 	running sync.WaitGroup
 
@@ -113,14 +114,16 @@ func (e *Edge) Close() error {
 
 const bufferSize = 32 << 10
 
-// bufferPool lends the buffers that bodies and streams are copied through.
-type bufferPool struct{ pool sync.Pool }
+// BufferPool lends the buffers that bodies and streams are copied through.
+type BufferPool struct{ pool sync.Pool }
 
-func (b *bufferPool) Get() []byte {
+// Get returns a buffer.
+func (b *BufferPool) Get() []byte {
 	if buffer, ok := b.pool.Get().(*[bufferSize]byte); ok {
 		return buffer[:]
 	}
 	return make([]byte, bufferSize)
 }
 
-func (b *bufferPool) Put(buffer []byte) { b.pool.Put((*[bufferSize]byte)(buffer)) }
+// Put takes back a buffer that Get returned.
+func (b *BufferPool) Put(buffer []byte) { b.pool.Put((*[bufferSize]byte)(buffer)) }

@@ -60,7 +60,8 @@ type localWriter struct {
 // run treats a panic as an HTTP server does: it breaks this one answer off.
 func (w *localWriter) run(handler http.Handler, r *http.Request) {
 	defer func() {
-		var failure error
+		// A handler that was told to stop may have stopped short.
+		failure := context.Cause(r.Context())
 		if cause := recover(); cause != nil {
 			failure = fmt.Errorf("%v", cause)
 		}
@@ -70,8 +71,9 @@ func (w *localWriter) run(handler http.Handler, r *http.Request) {
 		}
 		w.body.CloseWithError(failure)
 	}()
-	handler.ServeHTTP(w, r)
-	w.WriteHeader(http.StatusOK)
+	if handler.ServeHTTP(w, r); r.Context().Err() == nil {
+		w.WriteHeader(http.StatusOK)
+	}
 }
 
 func (w *localWriter) Header() http.Header { return w.header }

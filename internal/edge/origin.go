@@ -26,7 +26,7 @@ func (o podOrigin) RoundTrip(r *http.Request) (*http.Response, error) {
 	x := &exchange{podOrigin: o, ctx: r.Context()}
 	x.meter.report = o.edge.config.Traffic
 	response, err := x.send(r)
-	if err != nil {
+	if x.checkTLS(response, err); err != nil {
 		failure := x.explain(err)
 		x.drop()
 		x.finish()
@@ -91,7 +91,7 @@ func (x *exchange) send(r *http.Request) (response *http.Response, err error) {
 }
 
 // sendTo sends the request to one pod, and waits for its answer to begin.
-func (x *exchange) sendTo(p *pod, r *http.Request) (*http.Response, error) {
+func (x *exchange) sendTo(p *pod, r *http.Request) (response *http.Response, err error) {
 	x.meter.attach(p)
 	if timeout := x.route.spec.Timeout; timeout > 0 {
 		// The answer's body needs this context, which ends with the visitor's.
@@ -99,11 +99,14 @@ func (x *exchange) sendTo(p *pod, r *http.Request) (*http.Response, error) {
 		defer time.AfterFunc(timeout, func() { cancel(ErrTimeout) }).Stop()
 		r = r.WithContext(ctx)
 	}
-	transport := p.transport
-	if x.target.HTTP2 {
-		transport = p.http2()
+	switch {
+	case isPlainGet(r, x.target):
+		response, err = p.get(r, x.target.Port)
+	case x.target.HTTP2:
+		response, err = p.http2().RoundTrip(r)
+	default:
+		response, err = p.transport.RoundTrip(r)
 	}
-	response, err := transport.RoundTrip(r)
 	if err != nil && errors.Is(context.Cause(r.Context()), ErrTimeout) {
 		err = ErrTimeout
 	}

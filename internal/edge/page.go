@@ -5,7 +5,9 @@ import (
 	"html"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
+	"unicode"
 )
 
 const pageHTML = `<!doctype html>
@@ -26,11 +28,11 @@ footer { margin-top: 2rem; opacity: .6 }
 // WritePage answers in the edge's own name: with HTML for a browser, else with plain text.
 func WritePage(w http.ResponseWriter, r *http.Request, status int, paragraphs ...string) {
 	title := fmt.Sprintf("%d %s", status, http.StatusText(status))
-	kind, page := "text/plain", "bunnysim: "+title+"\n"+strings.Join(paragraphs, "\n")+"\n"
+	kind, page := "text/plain", "bunnysim: "+title+"\n"+printable(strings.Join(paragraphs, "\n"))+"\n"
 	if strings.Contains(r.Header.Get("Accept"), "text/html") {
 		var body strings.Builder
 		for _, text := range paragraphs {
-			fmt.Fprintf(&body, "<p>%s</p>\n", html.EscapeString(text))
+			fmt.Fprintf(&body, "<p>%s</p>\n", html.EscapeString(printable(text)))
 		}
 		kind, page = "text/html", fmt.Sprintf(pageHTML, title, body.String())
 	}
@@ -39,4 +41,18 @@ func WritePage(w http.ResponseWriter, r *http.Request, status int, paragraphs ..
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, page) // A visitor who has left needs no page.
+}
+
+// printable writes out the characters that could drive a terminal, such as
+// escapes in a container's last log lines: a page is often read with curl.
+func printable(text string) string {
+	var out strings.Builder
+	for _, c := range strings.ToValidUTF8(text, "\uFFFD") {
+		if c == '\n' || c == '\t' || unicode.IsGraphic(c) {
+			out.WriteRune(c)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(c), "'"))
+		}
+	}
+	return out.String()
 }

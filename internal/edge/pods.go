@@ -33,6 +33,8 @@ type pod struct {
 	names     [2]string
 	connect   func(ctx context.Context, pod, network string, port int) (net.Conn, error)
 	transport *http.Transport
+	// idle holds the connections of get, which transport knows nothing of.
+	idle idlePool
 	// http2 returns the transport for targets that ask for HTTP/2.
 	http2 func() *http.Transport
 
@@ -43,6 +45,8 @@ type pod struct {
 	draining   context.Context
 	beginDrain context.CancelFunc
 
+	// checkedPort is the last port that is known to speak what its target says, or was reported.
+	checkedPort atomic.Int64
 	// dropped counts the requests that the pod failed.
 	dropped atomic.Int64
 

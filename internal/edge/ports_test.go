@@ -9,9 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bunnysim/bunnysim/internal/testkit"
-
 	"github.com/bunnysim/bunnysim/internal/edge"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 

@@ -16,6 +16,7 @@ func (s *Server) newEdge() *edge.Edge {
 		Arrive:   func(key workload.Key, revision string, http bool) { s.Engine.Arrive(key, revision, http) },
 		Runs:     func(key workload.Key, revision string) bool { return s.Engine.Runs(key, revision) },
 		Traffic:  s.Telemetry.Traffic,
+		Report:   s.Telemetry.Report,
 		Locate:   s.locate,
 		Ports:    portBook{s.Store, s.config.Log},
 		HTTPPort: s.addr().Port,

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/bunnysim/bunnysim/internal/edge"
 )
 
 func (s *Server) listen(ctx context.Context) (err error) {
@@ -28,8 +30,9 @@ func (s *Server) listen(ctx context.Context) (err error) {
 	return nil
 }
 
+// serve speaks HTTP and HTTPS on the one port, so that a link or a redirect can change the scheme alone.
 func (s *Server) serve(context.Context) error {
-	s.serveOn(s.listener, http.HandlerFunc(s.dispatch))
+	s.serveOn(edge.ListenBoth(s.listener, s.CA.TLSConfig()), http.HandlerFunc(s.dispatch))
 	return nil
 }
 
@@ -37,6 +40,7 @@ func (s *Server) serve(context.Context) error {
 func (s *Server) serveOn(listener net.Listener, handler http.Handler) {
 	server := &http.Server{
 		Handler:           handler,
+		ConnContext:       edge.ConnContext,
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       5 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(s.config.Log.Handler(), slog.LevelDebug),

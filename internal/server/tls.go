@@ -8,11 +8,14 @@ import (
 	"net"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strconv"
 
-	"github.com/bunnysim/bunnysim/internal/api/bunny/mc"
+	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/edge"
 	"github.com/bunnysim/bunnysim/internal/intercept"
 	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/vendors"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -33,7 +36,7 @@ func (s *Server) listenTLS(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.CA = intercept.NewAuthority(dir, append([]string{s.config.TLSAddr}, s.config.AllowHosts...)...)
+	s.CA = intercept.NewAuthority(dir, slices.Concat(vendors.Domains(s.config.Vendors).All(), []string{s.config.Addr, s.config.TLSAddr}, s.config.AllowHosts)...)
 
 	if s.config.TLSAddr == "" {
 		s.tlsListener, err = s.listenAsBefore(ctx, "tls")
@@ -70,7 +73,7 @@ func (s *Server) listenAsBefore(ctx context.Context, use string) (net.Listener, 
 }
 
 func (s *Server) serveTLS(context.Context) error {
-	s.serveOn(tls.NewListener(s.tlsListener, s.CA.TLSConfig()), http.HandlerFunc(s.dispatch))
+	s.serveOn(edge.ListenTLS(s.tlsListener, s.CA.TLSConfig()), http.HandlerFunc(s.dispatch))
 	return nil
 }
 
@@ -81,7 +84,7 @@ func asIntercepted(r *http.Request) (_ *http.Request, intercepted bool) {
 	if scheme == "" {
 		return r, false
 	}
-	r = r.Clone(mc.WithProductionHosts(r.Context()))
+	r = r.Clone(api.WithIntercepted(r.Context()))
 	r.Header.Del(intercept.SchemeHeader)
 	if r.TLS = nil; scheme == "https" {
 		r.TLS = &tls.ConnectionState{HandshakeComplete: true}

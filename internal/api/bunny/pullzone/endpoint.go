@@ -10,7 +10,7 @@ import (
 
 const (
 	endpoints state.Table[Endpoint] = "bunny.pullzones.endpoints"
-	// followers holds the ID of each zone with a container origin, under followerKey.
+	// followers holds the ID of each zone whose origin is an endpoint or a storage zone, under followerKey.
 	followers state.Table[int64] = "bunny.pullzones.followers"
 )
 
@@ -27,7 +27,15 @@ type Endpoint struct {
 
 // followerKey parts the two with a byte that no ID holds, although an
 // endpoint's ID has the user's text in it.
-func followerKey(endpointID, zoneKey string) string { return endpointID + "\x00" + zoneKey }
+func followerKey(originKey, zoneKey string) string { return originKey + "\x00" + zoneKey }
+
+// originKey returns what the zone is found under in followers, or "".
+func (z *zone) originKey() string {
+	if z.OriginType == originStorage {
+		return storageKey(z.storageZoneID())
+	}
+	return z.Endpoint
+}
 
 // CreateForEndpoint records a new endpoint, and generates its zone.
 func CreateForEndpoint(tx *state.Tx, endpoint Endpoint) (zoneID int64, zoneName string, err error) {
@@ -39,6 +47,7 @@ func CreateForEndpoint(tx *state.Tx, endpoint Endpoint) (zoneID int64, zoneName 
 		return 0, "", err
 	}
 	z.OriginType, z.OriginURL, z.App, z.Endpoint = originContainer, placeholderURL, endpoint.App, endpoint.ID
+	z.Settings = generatedSettings()
 	if err := z.addHostname(tx, hostname{Value: z.Name + "." + managedDomain, Managed: true, HasCertificate: true}); err != nil {
 		return 0, "", err
 	}
@@ -57,16 +66,20 @@ func RemoveEndpoint(tx *state.Tx, endpointID string) error {
 }
 
 func reroute(tx *state.Tx, endpointID string) error {
-	for _, follower := range followers.IDs(tx, followerKey(endpointID, "")) {
-		id, err := followers.Get(tx, follower)
-		if err != nil {
-			return err
-		}
+	return forEachFollower(tx, endpointID, func(z *zone) error { return z.writeRoute(tx) })
+}
+
+func forEachFollower(tx *state.Tx, originKey string, visit func(*zone) error) error {
+	ids, err := followers.Prefixed(tx, followerKey(originKey, ""))
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
 		z, err := zones.Get(tx, core.Key(id))
 		if err != nil {
 			return err
 		}
-		if err := z.writeRoute(tx); err != nil {
+		if err := visit(&z); err != nil {
 			return err
 		}
 	}

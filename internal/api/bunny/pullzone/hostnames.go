@@ -1,8 +1,6 @@
 package pullzone
 
 import (
-	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"net/http"
 	"slices"
@@ -17,9 +15,13 @@ import (
 
 const hostnameField = "Hostname"
 
+// maxHostnames is the platform's limit for a zone, besides its own.
+const maxHostnames = 10
+
 type hostnameRequest struct {
 	Hostname string
 	ForceSSL *bool
+	KeyType  *int
 	// Certificate and CertificateKey are PEM, in base64.
 	Certificate    string
 	CertificateKey string
@@ -36,6 +38,8 @@ func (r routes) addHostname(c echo.Context) error {
 		if err := checkFree(tx, hostnameField, req.Hostname, report); err != nil {
 			return err
 		}
+		custom := slices.DeleteFunc(slices.Clone(z.Hostnames), hostname.isOwn)
+		report.Check(len(custom) < maxHostnames, hostnameField, "is one too many: a pull zone can have %d", maxHostnames)
 		if err := report.Err(); err != nil {
 			return err
 		}
@@ -56,6 +60,9 @@ func checkHostname(name string, report *api.Report) {
 	}
 }
 
+// isOwn reports whether the hostname came with its zone.
+func (h hostname) isOwn() bool { return h.System || h.Managed }
+
 func isUnder(name, domain string) bool {
 	return strings.HasSuffix("."+strings.ToLower(name), "."+domain)
 }
@@ -72,7 +79,7 @@ func checkFree(tx *state.Tx, field, host string, report *api.Report) error {
 
 func (r routes) removeHostname(c echo.Context) error {
 	return r.changeHostname(c, func(z *zone, i int, _ hostnameRequest, report *api.Report) {
-		if h := z.Hostnames[i]; h.System || h.Managed {
+		if z.Hostnames[i].isOwn() {
 			report.Add(hostnameField, "is the pull zone's own, and cannot be removed")
 		}
 		z.Hostnames = slices.Delete(z.Hostnames, i, i+1)
@@ -88,42 +95,33 @@ func (r routes) setForceSSL(c echo.Context) error {
 	})
 }
 
-// addCertificate checks the certificate and its key, and keeps neither.
-func (r routes) addCertificate(c echo.Context) error {
-	return r.changeHostname(c, func(z *zone, i int, req hostnameRequest, report *api.Report) {
-		certificate, certificateErr := base64.StdEncoding.DecodeString(req.Certificate)
-		key, keyErr := base64.StdEncoding.DecodeString(req.CertificateKey)
-		if certificateErr != nil || keyErr != nil {
-			report.Add("Certificate", "and CertificateKey must be in base64")
-		} else if _, err := tls.X509KeyPair(certificate, key); err != nil {
-			report.Add("Certificate", "and CertificateKey must be a pair, in PEM: %v", err)
-		}
-		z.Hostnames[i].HasCertificate = true
-	})
+func decodeHostname(c echo.Context) (req hostnameRequest, report *api.Report, err error) {
+	if report, err = api.Decode(c, &req); err == nil && req.Hostname == "" {
+		report.Add(hostnameField, "is required")
+		err = report.Err()
+	}
+	return req, report, err
 }
 
-func (r routes) removeCertificate(c echo.Context) error {
-	return r.changeHostname(c, func(z *zone, i int, _ hostnameRequest, report *api.Report) {
-		if z.Hostnames[i].System {
-			report.Add(hostnameField, "is the pull zone's own, and keeps its certificate")
-		}
-		z.Hostnames[i].HasCertificate = false
-	})
+// hostnameEdit changes the hostname of a zone at index i.
+type hostnameEdit func(z *zone, i int, req hostnameRequest, report *api.Report)
+
+// changeHostname is editHostname for a route that answers 204.
+func (r routes) changeHostname(c echo.Context, edit hostnameEdit) error {
+	if err := r.editHostname(c, edit); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
 }
 
-// changeHostname runs edit on the hostname that the body names, and stores the
+// editHostname runs edit on the hostname that the body names, and stores the
 // zone unless there is a problem to report.
-func (r routes) changeHostname(c echo.Context, edit func(z *zone, i int, req hostnameRequest, report *api.Report)) error {
-	var req hostnameRequest
-	report, err := api.Decode(c, &req)
+func (r routes) editHostname(c echo.Context, edit hostnameEdit) error {
+	req, report, err := decodeHostname(c)
 	if err != nil {
 		return err
 	}
-	if req.Hostname == "" {
-		report.Add(hostnameField, "is required")
-		return report.Err()
-	}
-	return r.change(c, func(tx *state.Tx, z *zone) error {
+	return r.edit(c, func(tx *state.Tx, z *zone) error {
 		i, err := z.findHostname(req.Hostname)
 		if err != nil {
 			return err
@@ -134,39 +132,6 @@ func (r routes) changeHostname(c echo.Context, edit func(z *zone, i int, req hos
 		}
 		return z.save(tx)
 	})
-}
-
-// loadFreeCertificate notes a certificate at once, for any name that could have a public one.
-func (r routes) loadFreeCertificate(c echo.Context) error {
-	name := c.QueryParam("hostname")
-	if name == "" {
-		return api.Invalid(api.Problem{Field: "hostname", Message: "is required"})
-	}
-	err := r.store.Update(api.Account(c), func(tx *state.Tx) error {
-		owner, err := owners.Get(tx, strings.ToLower(name))
-		if errors.Is(err, state.ErrNotFound) {
-			return api.Errorf(http.StatusNotFound, "No pull zone has the hostname %.100q.", name)
-		} else if err != nil {
-			return err
-		}
-		if isUnder(name, "internal") {
-			return api.Errorf(http.StatusBadRequest, "The domain %s is not pointing to our servers.", name)
-		}
-		z, err := zones.Get(tx, core.Key(owner))
-		if err != nil {
-			return err
-		}
-		i, err := z.findHostname(name)
-		if err != nil {
-			return err
-		}
-		z.Hostnames[i].HasCertificate = true
-		return z.save(tx)
-	})
-	if err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusOK)
 }
 
 func (z *zone) findHostname(name string) (int, error) {

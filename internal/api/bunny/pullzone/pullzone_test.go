@@ -20,16 +20,16 @@ import (
 )
 
 type zone struct {
-	ID                        int64
-	Name                      string
-	OriginType                int
-	MagicContainersAppID      string
-	MagicContainersEndpointID string
-	ZoneSecurityKey           string
-	AWSSigningSecret          string
-	MaxWebSocketConnections   int
-	DisableCookies            bool
-	Hostnames                 []hostname
+	ID                               int64
+	Name                             string
+	OriginType                       int
+	MagicContainersAppID             string
+	MagicContainersEndpointID        string
+	ZoneSecurityKey                  string
+	AWSSigningSecret                 string
+	MaxWebSocketConnections          int
+	DisableCookies, EnableSmartCache bool
+	Hostnames                        []hostname
 }
 
 type hostname struct {
@@ -129,9 +129,9 @@ func TestEndpointGetsAZoneAndARoute(t *testing.T) {
 	expect(t, "zone", zone{
 		ID: z.ID, Name: z.Name, ZoneSecurityKey: z.ZoneSecurityKey,
 		OriginType: 5, MagicContainersAppID: "blue", MagicContainersEndpointID: "blue-www",
-		MaxWebSocketConnections: 500, DisableCookies: true,
+		MaxWebSocketConnections: 500, EnableSmartCache: true,
 		Hostnames: []hostname{
-			{Value: z.Name + ".b-cdn.net", IsSystemHostname: true, HasCertificate: true},
+			{Value: z.Name + ".b-cdn.net", IsSystemHostname: true, IsManagedHostname: true, HasCertificate: true},
 			{Value: z.Name + ".bunny.run", IsManagedHostname: true, HasCertificate: true},
 		},
 	}, z)
@@ -164,7 +164,7 @@ func TestRouteFollowsTheOriginOfTheMoment(t *testing.T) {
 	expect(t, "after the switch", []workload.Target{endpointOf("green", 80).Target}, f.route(front).Targets)
 
 	f.Call("POST "+front.path(), `{"OriginType": 0, `+webOrigin+`}`, http.StatusOK)
-	expect(t, "with another kind of origin", workload.Route{}, f.route(front))
+	expect(t, "with another kind of origin", nil, f.route(front).Targets)
 }
 
 func TestZoneOutlivesItsEndpointAndLeadsNowhere(t *testing.T) {
@@ -257,9 +257,9 @@ func TestBadZonesAreRefusedWithEveryReason(t *testing.T) {
 		f.Refused("POST /pullzone", body, http.StatusBadRequest, reasons...)
 	}
 	f.Refused("POST "+z.path(), `{"Name": "other", "DisableCookies": false}`, http.StatusBadRequest, "cannot be changed")
-	f.Refused("GET /pullzone/count", "", http.StatusNotImplemented, "/pullzone/count")
+	f.Refused("GET /pullzone/other", "", http.StatusNotImplemented, "/pullzone/other")
 	expect(t, "zone", z, f.read(z))
-	expect(t, "number of zones", 2, len(coretest.Get[[]zone](f.API, "/pullzone")))
+	expect(t, "number of hand-made zones", 1, len(coretest.Get[[]zone](f.API, "/pullzone")))
 }
 
 func TestListIsPagedWhenAskedOrSearched(t *testing.T) {
@@ -289,14 +289,6 @@ func TestAPageReadsNoOtherZone(t *testing.T) {
 	})
 	want := core.Page[zone]{Items: []zone{z}, CurrentPage: 1, TotalItems: 2, HasMoreItems: true}
 	expect(t, "page", want, coretest.Get[core.Page[zone]](f.API, "/pullzone?page=1&perPage=1"))
-}
-
-func TestPurgesNeedAZoneOrAURL(t *testing.T) {
-	f := start(t)
-	f.Call("POST "+f.addApp("blue").path()+"/purgeCache", "", http.StatusNoContent)
-	f.Call("POST /pullzone/1/purgeCache", "", http.StatusNotFound)
-	f.Call("POST /purge?url=https://shop.example.test/*", "", http.StatusOK)
-	f.Refused("POST /purge", `{"url": "https://shop.example.test/*"}`, http.StatusBadRequest, "url is required")
 }
 
 func TestIDsFromAnotherStateFileAreSkipped(t *testing.T) {

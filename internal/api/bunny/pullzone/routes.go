@@ -1,7 +1,6 @@
 package pullzone
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -13,18 +12,27 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-type routes struct{ store *state.Store }
+// maxZones is the platform's limit for an account. Generated zones do not count.
+const maxZones = 500
 
-// Mount adds the routes of pull zones to the core API.
-func Mount(router api.Router, store *state.Store) {
-	r := routes{store}
+type routes struct {
+	store          *state.Store
+	hasStorageZone func(tx *state.Tx, id int64) bool
+}
+
+// Mount is MountWithStorage where there is no Storage, so a zone's StorageZoneId goes unchecked.
+func Mount(router api.Router, store *state.Store) { MountWithStorage(router, store, nil) }
+
+// MountWithStorage adds the routes of pull zones to the core API, but for those that purge, which are package cdn's.
+func MountWithStorage(router api.Router, store *state.Store, hasStorageZone func(tx *state.Tx, id int64) bool) {
+	r := routes{store, hasStorageZone}
+	router.GET("/pullzone/count", r.count)
+	router.POST("/pullzone/checkavailability", r.checkAvailability)
 	router.GET("/pullzone", r.list)
 	router.POST("/pullzone", r.create)
 	router.GET("/pullzone/:id", r.get)
 	router.POST("/pullzone/:id", r.update)
 	router.DELETE("/pullzone/:id", r.delete)
-	router.POST("/pullzone/:id/purgeCache", r.purgeCache)
-	router.POST("/purge", purgeURL)
 
 	router.POST("/pullzone/:id/addHostname", r.addHostname)
 	router.DELETE("/pullzone/:id/removeHostname", r.removeHostname)
@@ -32,56 +40,18 @@ func Mount(router api.Router, store *state.Store) {
 	router.GET("/pullzone/loadFreeCertificate", r.loadFreeCertificate)
 	router.POST("/pullzone/:id/addCertificate", r.addCertificate)
 	router.DELETE("/pullzone/:id/removeCertificate", r.removeCertificate)
+	router.POST("/pullzone/:id/updatePrivateKeyType", r.updateKeyType)
+	router.POST("/pullzone/requestExternalDnsCertificate", r.requestDNSChallenge)
+	router.POST("/pullzone/requestExternalHttpCertificate", r.requestHTTPChallenge)
+	router.POST("/pullzone/completeExternalDnsCertificate", r.completeChallenge)
+	router.POST("/pullzone/completeExternalHttpCertificate", r.completeChallenge)
+
+	r.mountSecurity(router)
+	r.mountStatistics(router)
 
 	router.POST("/pullzone/:id/edgerules/addOrUpdate", r.saveEdgeRule)
 	router.POST("/pullzone/:id/edgerules/:rule/setEdgeRuleEnabled", r.enableEdgeRule)
 	router.DELETE("/pullzone/:id/edgerules/:rule", r.deleteEdgeRule)
-}
-
-// list answers with a bare array, unless it is asked for a page or to search.
-func (r routes) list(c echo.Context) error {
-	bare := cmp.Or(c.QueryParam("page"), "0") == "0" && c.QueryParam("search") == ""
-	var page core.Page[settings]
-	err := r.store.View(api.Account(c), func(tx *state.Tx) error {
-		ids, err := search(c, tx)
-		if err != nil {
-			return err
-		}
-		answer := func(id string) (settings, error) {
-			z, err := zones.Get(tx, id)
-			if err != nil {
-				return nil, err
-			}
-			return z.answer(tx)
-		}
-		if bare {
-			page.Items, err = core.Load(ids, answer)
-		} else {
-			page, err = core.Paginate(c, ids, answer)
-		}
-		return err
-	})
-	switch {
-	case err != nil:
-		return err
-	case bare:
-		return c.JSON(http.StatusOK, page.Items)
-	}
-	return c.JSON(http.StatusOK, page)
-}
-
-// search returns the IDs of the zones that have the request's search term in their names.
-func search(c echo.Context, tx *state.Tx) (ids []string, err error) {
-	if c.QueryParam("search") == "" {
-		return zones.IDs(tx, ""), nil
-	}
-	all, err := zones.All(tx)
-	for _, z := range all {
-		if core.Searched(c, z.Name) {
-			ids = append(ids, core.Key(z.ID))
-		}
-	}
-	return ids, err
 }
 
 func (r routes) create(c echo.Context) error {
@@ -94,11 +64,12 @@ func (r routes) create(c echo.Context) error {
 		if err := checkName(tx, req.Name, report); err != nil {
 			return err
 		}
+		report.Check(len(handMade(tx)) < maxZones, "", "An account can have %d pull zones.", maxZones)
 		z, err := newZone(tx, req.Name)
 		if err != nil {
 			return err
 		}
-		if err := req.apply(tx, &z, report); err != nil {
+		if err := r.apply(tx, req, &z, report); err != nil {
 			return err
 		}
 		answer, err = z.answer(tx)
@@ -143,7 +114,7 @@ func (r routes) update(c echo.Context) error {
 		if req.Name != "" && !strings.EqualFold(req.Name, z.Name) {
 			report.Add("Name", "cannot be changed from %q: create another pull zone", z.Name)
 		}
-		if err := req.apply(tx, z, report); err != nil {
+		if err := r.apply(tx, req, z, report); err != nil {
 			return err
 		}
 		answer, err = z.answer(tx)
@@ -157,19 +128,6 @@ func (r routes) update(c echo.Context) error {
 
 func (r routes) delete(c echo.Context) error {
 	return r.change(c, func(tx *state.Tx, z *zone) error { return z.remove(tx) })
-}
-
-// purgeCache has nothing to do, since the edge caches nothing.
-func (r routes) purgeCache(c echo.Context) error {
-	return r.change(c, func(*state.Tx, *zone) error { return nil })
-}
-
-// purgeURL has as little.
-func purgeURL(c echo.Context) error {
-	if c.QueryParam("url") == "" {
-		return api.Invalid(api.Problem{Field: "url", Message: "is required, as a parameter of the query"})
-	}
-	return c.NoContent(http.StatusOK)
 }
 
 // change is edit for a route that answers 204.

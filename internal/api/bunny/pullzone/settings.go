@@ -15,11 +15,11 @@ import (
 // maxSettings is several times the number that the API has.
 const maxSettings = 500
 
-// settings are the members of a zone that bunnysim stores and does not act on.
+// settings are the members of a zone that were sent, as they were sent. Those of cdn.Settings act.
 type settings map[string]json.RawMessage
 
-// defaultSettings returns the Terraform provider's defaults, with which a
-// generated zone can be imported without a change. Callers share them.
+// defaultSettings returns those of a zone that is made by hand, which are also the
+// Terraform provider's. Callers share them.
 var defaultSettings = sync.OnceValue(func() settings {
 	all := settings{}
 	for value, names := range map[string]string{
@@ -71,6 +71,11 @@ var defaultSettings = sync.OnceValue(func() settings {
 	}
 	return all
 })
+
+// generatedSettings returns those in which a generated zone differs: it caches only static files, and lets cookies pass.
+func generatedSettings() settings {
+	return settings{"EnableSmartCache": json.RawMessage(`true`), "DisableCookies": json.RawMessage(`false`)}
+}
 
 // merged returns s with the sent members in it, but for those that are no
 // settings. Names match in any letter case, and a default fixes a setting's type.

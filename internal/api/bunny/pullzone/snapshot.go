@@ -20,7 +20,7 @@ var generatedHost = regexp.MustCompile(`^(mc-[0-9a-z]{10})\.` + localDomain + `$
 
 // SnapshotRules load this package's tables.
 func SnapshotRules() []snapshot.Rule {
-	return []snapshot.Rule{snapshot.Source(zones, restore), snapshot.Derived(owners), snapshot.Derived(endpoints), snapshot.Derived(followers)}
+	return []snapshot.Rule{snapshot.Source(zones, restore), snapshot.Derived(owners), snapshot.Derived(endpoints), snapshot.Derived(followers), snapshot.Derived(generated)}
 }
 
 func restore(tx *state.Tx, id string, z zone) error {
@@ -61,7 +61,7 @@ func (z *zone) checkParts() error {
 	}
 	for _, rule := range z.EdgeRules {
 		report.Text("Guid", rule.ID, 50)
-		rule.check("", &report)
+		checkRule(rule, "", &report)
 	}
 	for _, name := range slices.Sorted(maps.Keys(z.Settings)) {
 		checkKind(name, z.Settings[name], &report)

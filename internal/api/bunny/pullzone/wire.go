@@ -10,17 +10,19 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/cdn/rules"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
 // zoneRequest creates or updates a zone. What is nil stays as it is.
 type zoneRequest struct {
-	Name       string
-	OriginType *originType
-	OriginURL  *string `json:"OriginUrl"`
-	App        *string `json:"MagicContainersAppId"`
-	Endpoint   *string `json:"MagicContainersEndpointId"`
-	EdgeRules  []edgeRule
+	Name          string
+	OriginType    *originType
+	OriginURL     *string `json:"OriginUrl"`
+	App           *string `json:"MagicContainersAppId"`
+	Endpoint      *string `json:"MagicContainersEndpointId"`
+	StorageZoneID float64 `json:"StorageZoneId"`
+	EdgeRules     []rules.Rule
 	secrets
 	// members is the whole body.
 	members settings
@@ -39,11 +41,16 @@ func decodeZone(c echo.Context) (req zoneRequest, report *api.Report, err error)
 }
 
 // apply checks the request and stores the zone that results, unless the report has a problem.
-func (req zoneRequest) apply(tx *state.Tx, z *zone, report *api.Report) error {
+func (r routes) apply(tx *state.Tx, req zoneRequest, z *zone, report *api.Report) error {
+	before := *z
 	if err := req.applyOrigin(tx, z, report); err != nil {
 		return err
 	}
 	z.Settings = z.Settings.merged(req.members, report)
+	z.checkReferrers(before, report)
+	if z.OriginType == originStorage && z.originKey() != before.originKey() && r.hasStorageZone != nil && !r.hasStorageZone(tx, z.storageZoneID()) {
+		report.Add("StorageZoneId", "must be the ID of a storage zone, and %d is not", z.storageZoneID())
+	}
 	z.replaceEdgeRules(req.EdgeRules, report)
 	if err := report.Err(); err != nil {
 		return err
@@ -55,6 +62,9 @@ func (req zoneRequest) applyOrigin(tx *state.Tx, z *zone, report *api.Report) er
 	before := *z
 	if req.OriginType == nil && req.Endpoint != nil && *req.Endpoint != "" {
 		z.OriginType = originContainer
+	}
+	if req.OriginType == nil && req.StorageZoneID > 0 && z.OriginType == originURL && z.OriginURL == "" && req.OriginURL == nil {
+		z.OriginType = originStorage
 	}
 	assign(&z.OriginType, req.OriginType)
 	assign(&z.OriginURL, req.OriginURL)

@@ -1,6 +1,6 @@
-// Package pullzone emulates bunny.net's pull zones and their hostnames. A zone
-// whose origin is an app's CDN endpoint is a route at the edge, and this
-// package writes every such route. A zone's other settings are only stored.
+// Package pullzone emulates the API of bunny.net's pull zones, their hostnames
+// and their edge rules. It writes each zone's route, which carries all that
+// package cdn needs in order to serve the zone's visitors.
 package pullzone
 
 import (
@@ -8,15 +8,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/api/bunny/cdn/rules"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 	"github.com/bunnysim/bunnysim/internal/state"
-	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 const (
 	zones state.Table[zone] = "bunny.pullzones"
 	// owners holds, for each host name, the ID of the zone that answers to it.
 	owners state.Table[int64] = "bunny.pullzones.hosts"
+	// generated holds the ID of each zone that came with an endpoint. Lists leave those out.
+	generated state.Table[int64] = "bunny.pullzones.generated"
 )
 
 // The domains under which zones get their names.
@@ -31,6 +33,7 @@ type originType int
 
 const (
 	originURL       originType = 0
+	originStorage   originType = 2
 	originContainer originType = 5
 	lastOriginType  originType = 6
 )
@@ -42,11 +45,11 @@ type zone struct {
 	OriginType originType `json:"originType"`
 	OriginURL  string     `json:"originUrl,omitzero"`
 	// App and Endpoint are set for a container origin, and outlive what they name.
-	App       string     `json:"app,omitzero"`
-	Endpoint  string     `json:"endpoint,omitzero"`
-	Hostnames []hostname `json:"hostnames"`
-	EdgeRules []edgeRule `json:"edgeRules,omitzero"`
-	Settings  settings   `json:"settings,omitempty"`
+	App       string       `json:"app,omitzero"`
+	Endpoint  string       `json:"endpoint,omitzero"`
+	Hostnames []hostname   `json:"hostnames"`
+	EdgeRules []rules.Rule `json:"edgeRules,omitzero"`
+	Settings  settings     `json:"settings,omitempty"`
 }
 
 // hostname is a name of a zone, as it is both stored and answered.
@@ -57,12 +60,33 @@ type hostname struct {
 	System         bool   `json:"IsSystemHostname"`
 	Managed        bool   `json:"IsManagedHostname"`
 	HasCertificate bool   `json:"HasCertificate"`
+	KeyType        *int   `json:"CertificateKeyType,omitzero"`
 }
 
 // Exists reports whether the account has a pull zone of this ID.
 func Exists(tx *state.Tx, id int64) bool {
 	_, err := zones.Get(tx, core.Key(id))
 	return !errors.Is(err, state.ErrNotFound)
+}
+
+// IsGenerated reports whether a pull zone came with an app's endpoint.
+func IsGenerated(tx *state.Tx, id int64) bool {
+	_, err := generated.Get(tx, core.Key(id))
+	return err == nil
+}
+
+// isGenerated goes by the hostname that only such a zone has, and that cannot be removed.
+func (z *zone) isGenerated() bool {
+	return slices.ContainsFunc(z.Hostnames, func(h hostname) bool { return h.Value == z.Name+"."+managedDomain })
+}
+
+// handMade returns the IDs of the zones that were not generated.
+func handMade(tx *state.Tx) []string {
+	skipped := generated.IDs(tx, "")
+	return slices.DeleteFunc(zones.IDs(tx, ""), func(id string) bool {
+		_, found := slices.BinarySearch(skipped, id)
+		return found
+	})
 }
 
 // newZone returns a zone, not yet saved, with its system hostname and security key.
@@ -72,7 +96,7 @@ func newZone(tx *state.Tx, name string) (zone, error) {
 		return zone{}, err
 	}
 	z := zone{ID: id, Name: name}
-	if err := z.addHostname(tx, hostname{Value: name + "." + cdnDomain, System: true, HasCertificate: true}); err != nil {
+	if err := z.addHostname(tx, hostname{Value: name + "." + cdnDomain, System: true, Managed: true, HasCertificate: true}); err != nil {
 		return zone{}, err
 	}
 	return z, z.resetSecurityKey(tx)
@@ -125,10 +149,15 @@ func (z *zone) index(tx *state.Tx) error {
 			return err
 		}
 	}
-	if z.Endpoint == "" {
+	if z.isGenerated() {
+		if err := generated.Put(tx, core.Key(z.ID), z.ID); err != nil {
+			return err
+		}
+	}
+	if z.originKey() == "" {
 		return nil
 	}
-	return followers.Put(tx, followerKey(z.Endpoint, core.Key(z.ID)), z.ID)
+	return followers.Put(tx, followerKey(z.originKey(), core.Key(z.ID)), z.ID)
 }
 
 func (z *zone) unindex(tx *state.Tx) error {
@@ -137,24 +166,5 @@ func (z *zone) unindex(tx *state.Tx) error {
 			return err
 		}
 	}
-	return followers.Delete(tx, followerKey(z.Endpoint, core.Key(z.ID)))
-}
-
-// writeRoute leads the zone's names to its origin endpoint, or nowhere if that is gone.
-func (z *zone) writeRoute(tx *state.Tx) error {
-	if z.OriginType != originContainer {
-		return state.Routes.Delete(tx, z.routeID())
-	}
-	route := workload.Route{
-		Key:   workload.Key{Account: tx.Account(), ID: z.routeID()},
-		Name:  z.Name,
-		Hosts: z.hosts(),
-	}
-	switch origin, err := endpoints.Get(tx, z.Endpoint); {
-	case err == nil:
-		route.Targets, route.Sticky = []workload.Target{origin.Target}, origin.Sticky
-	case !errors.Is(err, state.ErrNotFound):
-		return err
-	}
-	return state.Routes.Put(tx, route.ID, route)
+	return errors.Join(generated.Delete(tx, core.Key(z.ID)), followers.Delete(tx, followerKey(z.originKey(), core.Key(z.ID))))
 }
