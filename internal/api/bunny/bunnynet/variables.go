@@ -18,7 +18,7 @@ func variables(d api.Destination) []api.Variable {
 		return isKey.MatchString(name) && !strings.HasPrefix(name, "BUNNYSIM_") && !slices.Contains(usual, name)
 	})
 	return slices.Concat(
-		api.Set(d.URL, "BUNNYNET_API_URL", "BUNNYNET_STREAM_API_URL"),
+		api.Set(d.URL, "BUNNYNET_API_URL", "BUNNYNET_STREAM_API_URL", "BUNNYNET_REGISTRY_URL"),
 		api.Set(d.Key, append(usual, others...)...),
 	)
 }
