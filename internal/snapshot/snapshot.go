@@ -16,7 +16,8 @@ import (
 )
 
 // Format is the version of a snapshot's layout. Every earlier one must keep opening.
-const Format = 1
+// Format 1 had no migrations.
+const Format = 2
 
 // Snapshot is an account's configuration.
 type Snapshot struct {
