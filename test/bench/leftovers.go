@@ -31,7 +31,7 @@ func (b *bench) dashboardStream(ctx context.Context) (row, error) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := c.as("bench").open(ctx, "GET", "/_sim/watch", nil)
+	stream, err := c.as("bench").open(ctx, "GET", "/_sim/changes", nil)
 	if err != nil {
 		return r, err
 	}
