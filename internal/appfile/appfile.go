@@ -59,20 +59,23 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{File: &File{Path: path, origins: map[string]place{}}}
+	r := &reader{File: &File{Path: path, origins: map[string]place{}}, located: located{file: path}, volumeSizes: map[string]volumeSize{}}
 	switch {
 	case root.has("containerTemplates"):
 		r.readAPI(root)
 	case root.has("app") && r.get(root, "app").has("containers"):
 		r.readAPI(r.fromCLI(root))
+		if err := r.resolveFromDotenv(r.get(root, "app")); err != nil {
+			return nil, err
+		}
 	case root.has("containers"):
 		r.readAPI(r.fromTemplate(root))
 	default:
 		return nil, fmt.Errorf("%s %w", path, errUnrelated)
 	}
 	r.noteUnread(root)
-	if len(r.problems) > 0 {
-		return nil, join(r.problems)
+	if err := r.err(); err != nil {
+		return nil, err
 	}
 	r.Notes = inOrder(r.Notes)
 	return r.File, nil

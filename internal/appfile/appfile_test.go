@@ -132,6 +132,7 @@ func TestWhatIsAmbiguousOrWrongIsToldWithItsLine(t *testing.T) {
 		{"app.json", "{\n\"name\": \"a\"\n\"id\": 1}", "app.json:3: not valid JSON"},
 		{"app.json", "{\n\"name\": \"Z\xfcrich\"}", "app.json:2: this line is not UTF-8: save the file as UTF-8"},
 		{"app.json", asUTF16("{}", binary.LittleEndian), "app.json:1: this line is not UTF-8"},
+		{"app.yaml", "```yaml\nname: a\n```", "app.yaml:1: the file starts with ```"},
 		{"app.yaml", "name: a\nid: b\nname: c", "app.yaml:3: name is set on line 1 too"},
 		{"app.yaml", "name: a\nid: b: c\n", "app.yaml:2: not valid YAML"},
 		{"app.yaml", "autoScaling:\n\tmin: 1", "line 2 is indented with a tab"},

@@ -21,15 +21,15 @@ func (r *reader) readAPI(root *value) {
 	r.decode(reflect.ValueOf(&r.App).Elem(), root, "")
 	r.ID, r.App.ID = string(r.App.ID), ""
 
-	// Containers that could not be read have been told of.
+	for i, c := range containers {
+		r.Sources = append(r.Sources, r.readImage(i, c))
+	}
+	// These come last, since a problem of the app hides later ones within it.
 	if len(containers) == 0 && len(r.problems) == 0 {
 		r.problem(root, "has no container")
 	}
 	if r.App.Name == "" {
 		r.problem(root, "has no name")
-	}
-	for i, c := range containers {
-		r.Sources = append(r.Sources, r.readImage(i, c))
 	}
 	r.fillDefaults(root)
 }

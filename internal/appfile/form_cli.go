@@ -10,11 +10,11 @@ func (r *reader) fromCLI(root *value) *value {
 	r.ignore(root, "version", "sites")
 	app := r.get(root, "app")
 	source := r.get(app, "containers")
-	containers, volumes, endpoints := app.asList(), app.asList(), map[string]int{}
+	containers, volumes, names := app.asList(), app.asList(), endpointNames{}
 	if r.expect(source, object) {
 		for _, m := range source.members {
 			c := r.container(m.value, m.asText(m.key), volumes)
-			containers.items = append(containers.items, c.with("endpoints", r.cliEndpoints(m.value, endpoints)).with("probes", r.cliProbes(m.value)))
+			containers.items = append(containers.items, c.with("endpoints", r.cliEndpoints(m.value, names)).with("probes", r.cliProbes(m.value)))
 		}
 	}
 	return r.pick(app, "id", "name").
@@ -24,8 +24,20 @@ func (r *reader) fromCLI(root *value) *value {
 		with("volumes", volumes)
 }
 
-// cliEndpoints names each endpoint after its type, and numbers the later ones of a type.
-func (r *reader) cliEndpoints(container *value, counts map[string]int) *value {
+// endpointNames holds the names that are taken, each with the last number that was put behind it.
+type endpointNames map[string]int
+
+// next names an endpoint after its type, with a number if that is taken: cdn, cdn-2.
+func (taken endpointNames) next(kind string) string {
+	name := kind
+	for taken[name] > 0 {
+		taken[kind]++
+		name = fmt.Sprintf("%s-%d", kind, taken[kind])
+	}
+	return name
+}
+
+func (r *reader) cliEndpoints(container *value, names endpointNames) *value {
 	endpoints := container.asList()
 	for _, e := range r.items(r.get(container, "endpoints")) {
 		ports := e.asList()
@@ -33,11 +45,12 @@ func (r *reader) cliEndpoints(container *value, counts map[string]int) *value {
 			ports.items = append(ports.items, port.asObject().with("containerPort", r.get(port, "container")).with("exposedPort", r.get(port, "public")))
 		}
 		kind, ssl := r.choice(r.require(e, "type"), "cdn", "anycast"), r.get(e, "ssl")
-		name := kind
-		if counts[kind]++; counts[kind] > 1 {
-			name = fmt.Sprintf("%s-%d", kind, counts[kind])
+		name := r.get(e, "name")
+		if name == nil {
+			name = e.asText(names.next(kind))
 		}
-		endpoint := e.asObject().with("displayName", e.asText(name))
+		names[name.text] = max(names[name.text], 1)
+		endpoint := e.asObject().with("displayName", name)
 		endpoints.items = append(endpoints.items, endpoint)
 		if kind != "cdn" {
 			endpoint.with("anycast", anycast(e, ports))

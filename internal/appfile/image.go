@@ -28,7 +28,7 @@ var notInImageNames = regexp.MustCompile(`[^a-z0-9]+`)
 func (r *reader) readImage(i int, v *value) Source {
 	c := &r.App.Containers[i]
 	if dockerfile := r.get(v, "dockerfile"); dockerfile != nil {
-		name := strings.Trim(notInImageNames.ReplaceAllString(strings.ToLower(r.App.Name+"-"+c.Name), "-"), "-")
+		name := strings.Trim(notInImageNames.ReplaceAllString(strings.ToLower(fmt.Sprintf("%.100s-%.100s", r.App.Name, c.Name)), "-"), "-")
 		c.ImageRegistryID, c.ImageNamespace, c.ImageName = registryOf(""), builtNamespace, name
 		c.Image, c.ImageTag, c.ImageDigest, c.ImagePullPolicy = "", "", "", mc.PullIfNotPresent
 		return r.readBuild(dockerfile, r.get(v, "context"))
@@ -73,7 +73,7 @@ func (r *reader) noteOverruled(v *value, given, taken mc.ContainerRequest) {
 // splitImage fills in the parts of an image's name as Docker reads it, and returns the host if one is written.
 func splitImage(c *mc.ContainerRequest, written string) (host string, err error) {
 	if strings.ContainsAny(written, "<>{}$") {
-		return "", fmt.Errorf("still has a placeholder: put your own image in place of %q", written)
+		return "", fmt.Errorf("still has a placeholder: put your own image in place of %.100q", written)
 	}
 	named, err := reference.ParseNormalizedNamed(written)
 	if err != nil {

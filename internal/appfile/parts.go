@@ -1,9 +1,8 @@
 package appfile
 
 import (
-	"cmp"
+	"fmt"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -76,34 +75,37 @@ func (r *reader) variable(item *value) *value {
 	return item.asObject().with("name", item.asText(name)).with("value", item.asText(text))
 }
 
+type volumeSize struct{ gigabytes, line int }
+
 // mount returns the mount of a container's volume, and declares the volume unless another container has.
 func (r *reader) mount(v *value, container string, volumes *value) *value {
-	at, name, size := r.require(v, "mount", "mountPath"), r.get(v, "name"), r.volumeSize(v)
+	at, name, size := r.require(v, "mount", "mountPath"), r.get(v, "name"), r.size(v)
 	if name == nil {
 		// The name is what finds the data again, so it must not depend on the order in the file.
-		name = v.asText(container + strings.ReplaceAll(path.Clean("/"+r.text(at)), "/", "-"))
+		name = v.asText(fmt.Sprintf("%.100s", container) + strings.ReplaceAll(path.Clean("/"+r.text(at)), "/", "-"))
 		r.note(v, "has no name, so it is called %s", name.text)
 	}
-	i := slices.IndexFunc(volumes.items, func(other *value) bool { return r.text(r.get(other, "name")) == r.text(name) })
-	if i < 0 {
+	if first, declared := r.volumeSizes[r.text(name)]; !declared {
 		if size == nil {
+			size = v.asText("1")
 			r.note(v, "has no size, so it gets 1 GB")
 		}
-		volumes.items = append(volumes.items, v.asObject().with("name", name).with("size", cmp.Or(size, v.asText("1"))))
-	} else if first := r.get(volumes.items[i], "size"); size != nil && r.number(size) != r.number(first) {
-		r.problem(size, "is %s, but line %d gives that volume %s GB", size.text, first.line, first.text)
+		r.volumeSizes[r.text(name)] = volumeSize{r.number(size), size.line}
+		volumes.items = append(volumes.items, v.asObject().with("name", name).with("size", size))
+	} else if size != nil && r.number(size) != first.gigabytes {
+		r.problem(size, "is %d, but line %d gives that volume %d GB", r.number(size), first.line, first.gigabytes)
 	}
 	return v.asObject().with("name", name).with("mountPath", at)
 }
 
-// volumeSize is in the whole gigabytes that the API takes.
-func (r *reader) volumeSize(volume *value) *value {
+// size is in the whole gigabytes that the API takes.
+func (r *reader) size(volume *value) *value {
 	size, megabytes := r.get(volume, "size", "sizeGB"), r.get(volume, "sizeMB")
 	if megabytes == nil {
 		return size
 	}
 	if size != nil {
-		r.problem(megabytes, "is a second size, beside %s: keep one", size.path)
+		r.problem(megabytes, "is a second size, beside %s: keep one", size.path())
 	}
 	return megabytes.asText(strconv.Itoa((r.number(megabytes) + 1023) / 1024))
 }

@@ -3,6 +3,7 @@ package appfile
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -10,25 +11,29 @@ import (
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/problems"
 )
 
 // reader fills a File from values, and gathers all that is wrong with them.
 type reader struct {
 	*File
-	problems []Remark
+	located
+	// volumeSizes holds the volumes that containers have declared so far, by name.
+	volumeSizes map[string]volumeSize
 }
 
 // problem and note take words that follow the value's name.
 func (r *reader) problem(v *value, format string, args ...any) {
-	r.problems = append(r.problems, r.remark(v, format, args))
+	if v.parent == nil {
+		format = "the app " + format
+	}
+	r.add(v.place, format, args...)
 }
 
 func (r *reader) note(v *value, format string, args ...any) {
-	r.Notes = append(r.Notes, r.remark(v, format, args))
-}
-
-func (r *reader) remark(v *value, format string, args []any) Remark {
-	return remarkf(r.Path, v.line, "%s "+format, append([]any{cmp.Or(v.path, "the app")}, args...)...)
+	if len(r.Notes) < problems.Max {
+		r.Notes = append(r.Notes, remarkf(r.Path, v.line, "%s %s", cmp.Or(v.path(), "the app"), fmt.Sprintf(format, args...)))
+	}
 }
 
 // expect reports whether v is there and of a kind. Another kind is a problem.
@@ -52,7 +57,7 @@ func (r *reader) get(v *value, keys ...string) (found *value) {
 		switch m.read = true; {
 		case m.is(null):
 		case found != nil:
-			r.problem(m.value, "means the same as %s on line %d: keep one", found.path, found.line)
+			r.problem(m.value, "means the same as %s on line %d: keep one", found.path(), found.line)
 		default:
 			found = m.value
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/problems"
 )
 
 // Remark is something said about a line of a file: an error, or a note.
@@ -21,6 +22,31 @@ func (r Remark) Error() string { return fmt.Sprintf("%s:%d: %s", r.File, r.Line,
 
 func remarkf(file string, line int, format string, args ...any) Remark {
 	return Remark{file, line, fmt.Sprintf(format, args...)}
+}
+
+// located is a list of problems that knows the line of each.
+type located struct {
+	file     string
+	problems problems.List
+	lines    []int
+}
+
+// add takes words that follow the path of a place.
+func (l *located) add(at place, format string, args ...any) {
+	if len(l.problems) == problems.Max {
+		return
+	}
+	if l.problems.Add(string(at.path()), format, args...); len(l.problems) > len(l.lines) {
+		l.lines = append(l.lines, at.line)
+	}
+}
+
+func (l *located) err() error {
+	var remarks []Remark
+	for i, problem := range l.problems {
+		remarks = append(remarks, Remark{l.file, l.lines[i], problem.String()})
+	}
+	return join(remarks)
 }
 
 // inOrder also drops repeats, which come of a value that is used twice.
@@ -52,7 +78,7 @@ func (f *File) Locate(err error) error {
 			field = field[:max(strings.LastIndexAny(field, ".["), 0)]
 		}
 		origin := f.origins[field]
-		problem.Field = strings.TrimPrefix(origin.path+problem.Field[len(field):], ".")
+		problem.Field = strings.TrimPrefix(string(origin.path())+problem.Field[len(field):], ".")
 		remarks = append(remarks, Remark{f.Path, origin.line, problem.String()})
 	}
 	return join(remarks)

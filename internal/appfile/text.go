@@ -11,9 +11,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxFileBytes is far more than an app needs, and stops a wrong path from filling the memory.
-const maxFileBytes = 4 << 20
-
 // readText returns a file with LF line ends. It takes UTF-8, and UTF-16 with a byte-order mark.
 func readText(path string) (string, error) {
 	file, err := os.Open(path)
@@ -21,12 +18,12 @@ func readText(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > maxFileBytes {
-		return "", fmt.Errorf("%s is larger than %d MB", path, maxFileBytes>>20)
+	if len(data) > maxBytes {
+		return "", fmt.Errorf("%s is larger than %d MB, which is the limit", path, maxBytes>>20)
 	}
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return "", fmt.Errorf("%s: %w; save the file as UTF-8", path, err)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/bunnysim/bunnysim/internal/api"
 )
 
 type kind string
@@ -15,17 +17,30 @@ const (
 	null   kind = "null"
 )
 
-// place is where in a file a value was written.
+// place is where in a file a value was written. It links to its parent's, so
+// that a long key is not copied into the path of every value below it.
 type place struct {
-	line int
-	path string
+	line   int
+	parent *place
+	// A member of an object has a name, and an item of a list its number, from 1.
+	name string
+	item int
 }
 
-func (p place) key(name string, line int) place {
-	return place{line, strings.TrimPrefix(p.path+"."+name, ".")}
-}
+func (p place) key(name string, line int) place { return place{line: line, parent: &p, name: name} }
 
-func (p place) index(i, line int) place { return place{line, fmt.Sprintf("%s[%d]", p.path, i)} }
+func (p place) index(i, line int) place { return place{line: line, parent: &p, item: i + 1} }
+
+// path is empty for the whole file.
+func (p place) path() api.Path {
+	switch {
+	case p.parent == nil:
+		return ""
+	case p.item > 0:
+		return p.parent.path().Index(p.item - 1)
+	}
+	return p.parent.path().Key(fmt.Sprintf("%.100s", p.name))
+}
 
 // value is a part of a file. A scalar is the text that was written, whatever it
 // looks like: its field decides what it is, so the tag 1.10 stays "1.10".
