@@ -7,6 +7,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/demo"
 	"github.com/bunnysim/bunnysim/internal/server"
+	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 func newDemo() *cobra.Command {
@@ -21,7 +22,7 @@ func newDemo() *cobra.Command {
 		Example: "  bunnysim demo",
 		Args:    atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if config.DataDir, err = os.MkdirTemp("", "bunnysim-demo-"); err != nil {
+			if config.DataDir, err = os.MkdirTemp("", session.ThrowawayPrefix); err != nil {
 				return err
 			}
 			defer os.RemoveAll(config.DataDir)

@@ -20,10 +20,19 @@ func newEnv() *cobra.Command {
 		Args: atMost(0),
 	}
 	conn := connectionFlags(cmd.Flags())
-	shell := cmd.Flags().String("shell", run.UsersShell(), "sh (for bash and zsh too), fish or powershell")
+	var options run.ShellOptions
+	cmd.Flags().StringVar(&options.Shell, "shell", run.UsersShell(), "sh (for bash and zsh too), fish or powershell")
+	vendorFlag(cmd, &options.Vendor)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		options := run.ShellOptions{Connection: *conn, Shell: *shell, DataDir: defaultDataDir()}
+		options.Connection, options.DataDir = *conn, defaultDataDir()
 		return run.PrintVariables(cmd.Context(), cmd.OutOrStdout(), options, report)
 	}
 	return cmd
+}
+
+func vendorFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "vendor", "", "set only this vendor's variables, and leave the others' real")
+	_ = cmd.RegisterFlagCompletionFunc("vendor", func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		return run.VendorNames(), cobra.ShellCompDirectiveNoFileComp
+	})
 }

@@ -35,6 +35,7 @@ func feedFlags(cmd *cobra.Command, items string) *inspect.FeedOptions {
 	flags.BoolVarP(&o.Follow, "follow", "f", false, "go on with new "+items+" until interrupted")
 	flags.IntVarP(&o.Tail, "tail", "n", -1, "start with only the last so many "+items)
 	flags.Lookup("tail").DefValue = "all"
+	flags.Var(&o.Since, "since", "only the "+items+" since this time, or of the last so long, such as 10m")
 	flags.StringVar(&o.Pod, "pod", "", "only this pod's, by the start of its ID")
 	flags.StringVarP(&o.Container, "container", "c", "", "only this container's")
 	flags.StringVar(&o.Region, "region", "", "only this region's")

@@ -22,7 +22,7 @@ func newRedeploy() *cobra.Command {
 		Args:    atMost(1),
 	}
 	var options deploy.Options
-	rolloutFlags(cmd.Flags(), &options)
+	rolloutFlags(cmd, &options)
 	return withApp(cmd, func(ctx context.Context, s session.Session, app control.App) error {
 		return deploy.Deployer{Session: s, Options: options}.Redeploy(ctx, app)
 	})

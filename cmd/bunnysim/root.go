@@ -18,6 +18,7 @@ func newRoot() *cobra.Command {
 			"GameLift container groups. It really runs the declared containers in local Docker,\n" +
 			"probes them, and sends traffic only to ready pods.",
 		Example: "  bunnysim demo    # see it work\n" +
+			"  bunnysim check   # what would break in production?\n" +
 			"  bunnysim serve   # point your own clients at it\n" +
 			"  bunnysim up      # or deploy this folder's app file to it",
 		Version:                    versionLine(),
@@ -42,8 +43,9 @@ func newRoot() *cobra.Command {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Server Commands:", newDemo(), newServe(), newRun(), newEnv())
-	group("App Commands:", newUp(), newRedeploy(), newPs(), newDescribe(), newLogs(), newEvents(), newExec(), newPortForward(), newDown())
+	group("Server Commands:", stopWhenOutputCloses(newDemo()), stopWhenOutputCloses(newServe()), stopWhenOutputCloses(newCheck()), newRun(), newEnv())
+	group("App Commands:", newUp(), newRedeploy(), newRollback(), newPs(), newDescribe(), newLogs(), newEvents(), newExec(), newPortForward(), newDown())
+	group("Commands for Tests:", newWait(), newURL(), newFault(), newAdvance(), newReset())
 	root.AddCommand(newDoctor(), newPrune(), newVersion())
 	return root
 }
@@ -55,7 +57,7 @@ func noUnknownCommand(root *cobra.Command, args []string) error {
 	if near := root.SuggestionsFor(args[0]); len(near) > 0 {
 		return fmt.Errorf("there is no command %q; did you mean `%s`?", args[0], strings.Join(near, "` or `"))
 	}
-	return fmt.Errorf("there is no command %q; `bunnysim --help` lists them", args[0])
+	return fmt.Errorf("there is no command %q; `%s --help` lists them", args[0], root.CommandPath())
 }
 
 // atMost names the first argument that is too many, and shows the command's usage.
@@ -65,6 +67,16 @@ func atMost(n int) cobra.PositionalArgs {
 			return fmt.Errorf("the argument %q is one too many: the usage is `%s`", args[n], cmd.UseLine())
 		}
 		return nil
+	}
+}
+
+// exactly is atMost, and also refuses too few.
+func exactly(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < n {
+			return fmt.Errorf("an argument is missing: the usage is `%s`", cmd.UseLine())
+		}
+		return atMost(n)(cmd, args)
 	}
 }
 

@@ -2,10 +2,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/bunnysim/bunnysim/internal/run"
 	"github.com/bunnysim/bunnysim/internal/server"
@@ -26,34 +24,21 @@ func newRun() *cobra.Command {
 		Example: "  bunnysim run -- ./deploy.sh\n" +
 			"  bunnysim run --runtime sim --time-scale 60 -- terraform test\n" +
 			"  bunnysim run --url " + session.DefaultURL + " -- python3 deploy.py",
-	}
-	flags, platform := cmd.Flags(), pflag.NewFlagSet("platform", pflag.ContinueOnError)
-	flags.SetInterspersed(false)
-	conn := connectionFlags(flags)
-	conn.URL = ""
-	flags.Lookup("url").DefValue, flags.Lookup("url").Usage = "", "use the server at this URL, and start none"
-	flags.StringVar(&options.Server.CADir, "ca-dir", defaultDataDir(), "folder of the local CA")
-	platformFlags(platform, &options.Server)
-	platform.BoolVarP(&options.Verbose, "verbose", "v", false, "print all of the server's log, not only its warnings")
-	flags.AddFlagSet(platform)
-
-	// This comes before the variables are read: those may be meant for other commands.
-	var typed []string
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		platform.VisitAll(func(flag *pflag.Flag) {
-			if flag.Changed {
-				typed = append(typed, flag.Name)
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a command to run, as in `bunnysim run -- ./deploy.sh`")
 			}
-		})
-		if len(args) == 0 {
-			return errors.New("name a command to run, as in `bunnysim run -- ./deploy.sh`")
-		}
-		return nil
+			return nil
+		},
 	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	conn := throwawayFlags(cmd, &options.Server)
+	flags.StringVar(&options.Server.CADir, "ca-dir", defaultDataDir(), "folder of the local CA")
+	flags.BoolVarP(&options.Verbose, "verbose", "v", false, "print all of a throwaway server's log, not only its warnings")
+	vendorFlag(cmd, &options.Vendor)
+	strictFlags(cmd, &options.FindingPolicy)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if conn.URL != "" && len(typed) > 0 {
-			return fmt.Errorf("--%s is for a throwaway server, but --url or BUNNYSIM_URL names the one at %s", typed[0], conn.URL)
-		}
 		options.Connection = *conn
 		return run.Command(cmd.Context(), options, args)
 	}

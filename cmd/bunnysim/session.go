@@ -28,16 +28,7 @@ func connectionFlags(flags *pflag.FlagSet) *session.Connection {
 func withSession(cmd *cobra.Command, run func(ctx context.Context, s session.Session, args []string) error) *cobra.Command {
 	conn := connectionFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sim, err := conn.Connect(cmd.Context())
-		if err != nil {
-			return err
-		}
-		defer sim.Close()
-		err = run(cmd.Context(), sessionOf(cmd, sim), args)
-		if err != nil && cmd.Context().Err() != nil {
-			return session.Interrupted
-		}
-		return err
+		return onServer(cmd, conn, func(ctx context.Context, s session.Session) error { return run(ctx, s, args) })
 	}
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -58,8 +49,18 @@ func withApp(cmd *cobra.Command, run func(ctx context.Context, s session.Session
 	})
 }
 
-func sessionOf(cmd *cobra.Command, sim *client.Client) session.Session {
-	return session.Session{Sim: sim, Out: display.On(cmd.OutOrStdout()), Progress: display.On(cmd.ErrOrStderr())}
+// onServer connects, and does a command's work.
+func onServer(cmd *cobra.Command, conn *session.Connection, work func(context.Context, session.Session) error) error {
+	sim, err := conn.Connect(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer sim.Close()
+	err = work(cmd.Context(), session.Session{Sim: sim, Out: display.On(cmd.OutOrStdout()), Progress: display.On(cmd.ErrOrStderr())})
+	if err != nil && cmd.Context().Err() != nil {
+		return session.Interrupted
+	}
+	return err
 }
 
 func completeApp(c *session.Connection, cmd *cobra.Command, args []string, prefix string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

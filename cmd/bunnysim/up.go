@@ -13,6 +13,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/session"
 )
 
+const defaultTimeout = 5 * time.Minute
+
 func newUp() *cobra.Command {
 	var (
 		envFiles []string
@@ -29,15 +31,14 @@ func newUp() *cobra.Command {
 		Example: "  bunnysim up\n" +
 			"  bunnysim up deploy/app.yaml --env-file .env --env-file db=db.env\n" +
 			"  bunnysim up --json | jq -r '.urls[0]'",
-		Args: atMost(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return []cobra.Completion{"json", "jsonc", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt
-		},
+		Args:              atMost(1),
+		ValidArgsFunction: completeAppFile,
 	}
-	cmd.Flags().StringArrayVar(&envFiles, "env-file", nil, "set the variables in `[CONTAINER=]FILE`, by default in the first container")
+	envFileFlag(cmd.Flags(), &envFiles)
+	cmd.Flags().StringVar(&options.Platform, "platform", "", "build Dockerfiles for this platform; bunny.net runs only linux/amd64")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the file as the API's request; needs no server, so the API checks nothing")
 	cmd.Flags().BoolVar(&options.DeleteVolumes, "delete-volumes", false, "delete the volumes that the file no longer has, with their data")
-	rolloutFlags(cmd.Flags(), &options)
+	rolloutFlags(cmd, &options)
 	load := func(args []string) (*appfile.File, error) {
 		return deploy.Load(append(args, ".")[0], envFiles, display.On(cmd.ErrOrStderr()))
 	}
@@ -62,7 +63,17 @@ func newUp() *cobra.Command {
 }
 
 // rolloutFlags are those of a command that starts a rollout.
-func rolloutFlags(flags *pflag.FlagSet, options *deploy.Options) {
-	flags.DurationVar(&options.Timeout, "timeout", 5*time.Minute, "how long to wait for the pods; 0 is for ever")
+func rolloutFlags(cmd *cobra.Command, options *deploy.Options) {
+	flags := cmd.Flags()
+	flags.DurationVar(&options.Timeout, "timeout", defaultTimeout, "how long to wait for the pods; 0 is for ever")
 	flags.BoolVar(&options.JSON, "json", false, "print the app as JSON at the end")
+	strictFlags(cmd, &options.FindingPolicy)
+}
+
+func envFileFlag(flags *pflag.FlagSet, envFiles *[]string) {
+	flags.StringArrayVar(envFiles, "env-file", nil, "set the variables in `[CONTAINER=]FILE`, by default in the first container")
+}
+
+func completeAppFile(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return []cobra.Completion{"json", "jsonc", "yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt
 }

@@ -52,7 +52,11 @@ func (d Deployer) buildImage(ctx context.Context, repository string, source appf
 		return "", err
 	}
 	idFile := filepath.Join(scratch, "id")
-	if err := d.docker(ctx, "build", "--force-rm", "--iidfile", idFile, "--tag", repository, "--file", source.Dockerfile, folder); err != nil {
+	args := []string{"build", "--force-rm", "--iidfile", idFile, "--tag", repository, "--file", source.Dockerfile}
+	if d.Platform != "" {
+		args = append(args, "--platform="+d.Platform)
+	}
+	if err := d.docker(ctx, append(args, folder)...); err != nil {
 		return "", err
 	}
 	written, err := os.ReadFile(idFile)

@@ -29,6 +29,11 @@ type Options struct {
 	Timeout time.Duration
 	// JSON prints the app's summary at the end, in place of its addresses.
 	JSON bool
+	// Quiet shows no event or finding, for a caller that reports on its own.
+	Quiet bool
+	// Platform is what images are built for, such as linux/amd64. Empty is the engine's own.
+	Platform string
+	session.FindingPolicy
 }
 
 // Load reads an app file with its --env-file arguments, and shows its notes.
@@ -70,27 +75,46 @@ func (d Deployer) Apply(ctx context.Context, file *appfile.File) (*Rollout, erro
 	if err != nil {
 		return nil, err
 	}
+	if id == "" {
+		d.Progress.Step("Creating %s from %s", file.App.Name, file.Path)
+		return d.Create(ctx, file)
+	}
 	if err := d.findRegistries(ctx, file); err != nil {
 		return nil, err
 	}
-	if id != "" {
-		d.Progress.Step("Updating %s from %s", file.App.Name, file.Path)
-		return d.Start(ctx, id, func(ctx context.Context, id string) error { return d.update(ctx, id, file) })
+	d.Progress.Step("Updating %s from %s", file.App.Name, file.Path)
+	return d.Start(ctx, id, func(ctx context.Context, id string) error { return d.update(ctx, id, file) })
+}
+
+// Create makes a new app of a file whose images are built, even if another has its name.
+func (d Deployer) Create(ctx context.Context, file *appfile.File) (*Rollout, error) {
+	if err := d.findRegistries(ctx, file); err != nil {
+		return nil, err
 	}
-	d.Progress.Step("Creating %s from %s", file.App.Name, file.Path)
-	if id, err = d.Sim.CreateApp(ctx, file.App); err != nil {
+	// An interrupt must not lose the ID of an app that was made.
+	id, err := d.Sim.CreateApp(context.WithoutCancel(ctx), file.App)
+	if err != nil {
 		return nil, file.Locate(err)
 	}
-	return d.newRollout(id, 0), nil
+	return d.Follow(id), nil
 }
 
 // Redeploy rolls out the images that an app's tags name now, and shows the rollout to its end.
 func (d Deployer) Redeploy(ctx context.Context, app control.App) error {
+	return d.replacePods(ctx, app, "Redeploying", d.Sim.Redeploy)
+}
+
+// Rollback rolls out an app's containers as they were before its last update, and shows the rollout to its end.
+func (d Deployer) Rollback(ctx context.Context, app control.App) error {
+	return d.replacePods(ctx, app, "Rolling back", d.Sim.Rollback)
+}
+
+func (d Deployer) replacePods(ctx context.Context, app control.App, verb string, change func(ctx context.Context, id string) error) error {
 	if app.Spec.Stopped {
 		return fmt.Errorf("%s is stopped, so it has no pods to replace: deploy it first", app.Name)
 	}
-	d.Progress.Step("Redeploying %s", app.Name)
-	rollout, err := d.Start(ctx, app.ID, d.Sim.Redeploy)
+	d.Progress.Step("%s %s", verb, app.Name)
+	rollout, err := d.Start(ctx, app.ID, change)
 	if err != nil {
 		return err
 	}

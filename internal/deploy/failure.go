@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/bunnysim/bunnysim/internal/client"
-	"github.com/bunnysim/bunnysim/internal/display"
 	"github.com/bunnysim/bunnysim/internal/session"
+	"github.com/bunnysim/bunnysim/internal/telemetry"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -34,7 +34,7 @@ func (r *Rollout) failure(ctx context.Context) string {
 			}
 		}
 	}
-	return ""
+	return r.closedPort()
 }
 
 func (r *Rollout) newPods() []workload.PodStatus {
@@ -55,10 +55,20 @@ func (r *Rollout) stuck(pod workload.PodStatus, c workload.ContainerStatus) bool
 	return false
 }
 
-// explain prints a failure, with the last log lines of the container that has restarted most.
+// explain prints a failure, and what to do next.
 func (r *Rollout) explain(ctx context.Context, failure string) {
 	r.Progress.Failed("%s did not come up: %s", r.App.Name, failure)
-	filter, worst := client.Filter{App: r.id, Last: lastLogLines}, -1
+	r.Progress.LastLines(r.LastLines(ctx))
+	r.Progress.Say("")
+	if slices.ContainsFunc(r.App.Status.Pods, func(pod workload.PodStatus) bool { return pod.Outdated && pod.Phase == workload.PodReady }) {
+		r.Progress.Say("The earlier version still serves.")
+	}
+	r.Progress.Say("The app stays as it is. See `bunnysim describe %s`, or remove it with `bunnysim down %[1]s`.", session.Argument(r.App))
+}
+
+// LastLines returns the end of the latest run of the container that is not ready and has restarted most.
+func (r *Rollout) LastLines(ctx context.Context) []telemetry.Line {
+	filter, worst := client.Filter{App: r.App.ID, Last: lastLogLines}, -1
 	for _, pod := range r.newPods() {
 		for _, c := range pod.Containers {
 			if c.Phase != workload.ContainerReady && c.Run > 0 && c.Restarts > worst {
@@ -66,21 +76,13 @@ func (r *Rollout) explain(ctx context.Context, failure string) {
 			}
 		}
 	}
-	if worst >= 0 {
-		lines, _ := r.Sim.Logs(ctx, filter) // the cause has been told, and matters more
-		if len(lines) > 0 {
-			r.Progress.Say("")
-			r.Progress.Say("The last lines of %s:", filter.Container)
-		}
-		for _, line := range lines {
-			if line.Run == lines[len(lines)-1].Run {
-				r.Progress.Log(line, display.LogFormat{})
-			}
-		}
+	if worst < 0 {
+		return nil
 	}
-	r.Progress.Say("")
-	if slices.ContainsFunc(r.App.Status.Pods, func(pod workload.PodStatus) bool { return pod.Outdated && pod.Phase == workload.PodReady }) {
-		r.Progress.Say("The earlier version still serves.")
+	lines, _ := r.Sim.Logs(ctx, filter) // the cause is known, and matters more
+	if len(lines) == 0 {
+		return nil
 	}
-	r.Progress.Say("The app stays as it is. See `bunnysim describe %s`, or remove it with `bunnysim down %[1]s`.", session.Argument(r.App))
+	latest := lines[len(lines)-1].Run
+	return slices.DeleteFunc(lines, func(line telemetry.Line) bool { return line.Run != latest })
 }

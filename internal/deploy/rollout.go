@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,15 +22,17 @@ const spinEvery = 100 * time.Millisecond
 // Rollout follows one change of an app.
 type Rollout struct {
 	Deployer
-	// App is the latest state that Wait has seen.
+	// App is the latest state that Wait has seen. Before that it has only its ID.
 	App control.App
 
-	id      string
 	started time.Time
 	// seen is the Seq of the last event that was shown.
 	seen uint64
 	// warnings holds each container's latest warning. A status alone may be left from before the command.
 	warnings map[podContainer]workload.Reason
+	shown    map[workload.Finding]bool
+	// portClosed is since when a finding has said that a port cannot be reached.
+	portClosed time.Time
 }
 
 type podContainer struct{ pod, container string }
@@ -47,11 +50,16 @@ func (d Deployer) Start(ctx context.Context, id string, change func(ctx context.
 	if err := change(ctx, id); err != nil {
 		return nil, err
 	}
-	return d.newRollout(id, seen), nil
+	rollout := d.Follow(id)
+	rollout.seen = seen
+	return rollout, nil
 }
 
-func (d Deployer) newRollout(id string, seen uint64) *Rollout {
-	return &Rollout{Deployer: d, id: id, seen: seen, started: time.Now(), warnings: map[podContainer]workload.Reason{}}
+// Follow returns the rollout that an app is in, with all its stored events.
+func (d Deployer) Follow(id string) *Rollout {
+	r := &Rollout{Deployer: d, started: time.Now(), warnings: map[podContainer]workload.Reason{}, shown: map[workload.Finding]bool{}}
+	r.App.ID = id
+	return r
 }
 
 // Show waits, and prints the outcome: the app's addresses, or why it did not come up.
@@ -63,25 +71,32 @@ func (r *Rollout) Show(ctx context.Context) error {
 		return session.Interrupted
 	case err != nil:
 		return err
-	case failure == "":
+	}
+	r.showFindings()
+	if failure == "" {
 		r.Progress.Done("%s is active: %d/%d pods ready after %v", r.App.Name, r.App.Ready, r.App.Desired, time.Since(r.started).Round(spinEvery))
-	default:
+	} else {
 		r.explain(ctx, failure)
 	}
 	if r.JSON {
-		err = r.Out.JSON(r.App.Summary, true)
+		err = r.Out.JSON(struct {
+			control.Summary
+			Findings []workload.Finding `json:"findings,omitempty"`
+		}{r.App.Summary, r.Counted(r.App.Findings)}, true)
 	} else if failure == "" {
 		r.Out.Addresses(r.App.Summary)
 	}
 	if failure != "" {
 		return session.Failed
 	}
-	return err
+	return cmp.Or(err, r.Refuse(r.App.Findings))
 }
 
 // Wait shows the rollout's events until the app is active, or returns why more waiting would not help.
 func (r *Rollout) Wait(ctx context.Context) (failure string, err error) {
-	failure, err = r.follow(ctx)
+	if failure, err = r.follow(ctx); failure == "" && err == nil {
+		err = r.awaitPorts(ctx)
+	}
 	r.Progress.ClearStatus()
 	if errors.Is(err, io.EOF) {
 		return "", errors.New("the app was deleted meanwhile")
@@ -90,10 +105,15 @@ func (r *Rollout) Wait(ctx context.Context) (failure string, err error) {
 		return "", err
 	}
 	// Events come on a stream of their own, which may be behind.
-	late, err := r.Sim.Events(ctx, client.Filter{App: r.id, After: r.seen})
+	late, err := r.Sim.Events(ctx, client.Filter{App: r.App.ID, After: r.seen})
 	for _, event := range late {
 		r.note(event)
 	}
+	if err != nil {
+		return "", err
+	}
+	latest, err := r.Sim.Describe(ctx, r.App.ID, false)
+	r.App.Findings = latest.Findings
 	return failure, err
 }
 
@@ -102,12 +122,12 @@ func (r *Rollout) follow(ctx context.Context) (failure string, err error) {
 	defer readers.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	eventStream, err := r.Sim.FollowEvents(ctx, client.Filter{App: r.id, After: r.seen})
+	eventStream, err := r.Sim.FollowEvents(ctx, client.Filter{App: r.App.ID, After: r.seen})
 	if err != nil {
 		return "", err
 	}
 	events := receive(ctx, cancel, &readers, eventStream)
-	watch, err := r.Sim.Watch(ctx, r.id)
+	watch, err := r.Sim.Watch(ctx, r.App.ID)
 	if err != nil {
 		return "", err
 	}
@@ -125,7 +145,7 @@ func (r *Rollout) follow(ctx context.Context) (failure string, err error) {
 			}
 		case <-spin:
 		}
-		if r.App.ID == "" {
+		if r.App.Phase == "" {
 			continue
 		}
 		if r.App.Phase == workload.Active {
@@ -164,9 +184,15 @@ func receive[T any](ctx context.Context, end context.CancelCauseFunc, owner *syn
 }
 
 func (r *Rollout) note(event telemetry.Event) {
-	r.seen = event.Seq
+	r.seen = max(r.seen, event.Seq)
 	if event.Warning {
 		r.warnings[podContainer{event.Pod, event.Container}] = event.Reason
 	}
-	r.Progress.Event(event)
+	switch {
+	case r.Quiet:
+	case event.Reason == workload.ReasonFinding && event.Finding != nil:
+		r.showFinding(*event.Finding)
+	default:
+		r.Progress.Event(event)
+	}
 }

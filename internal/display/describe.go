@@ -22,6 +22,12 @@ func (s *Screen) Describe(app control.App, events []telemetry.Event) {
 	if app.Message != "" {
 		s.prose(span{phase(app.Phase).style, app.Message})
 	}
+	if len(app.Findings) > 0 {
+		s.section("Findings")
+	}
+	for _, f := range app.Findings {
+		s.finding("  ", f)
+	}
 	if len(app.URLs)+len(app.Ports) > 0 {
 		s.section("Endpoints")
 		s.Addresses(app.Summary)
@@ -48,6 +54,9 @@ func (s *Screen) Describe(app control.App, events []telemetry.Event) {
 		s.section("Recent events")
 	}
 	for _, event := range events {
+		if event.Reason == workload.ReasonFinding && event.Finding != nil {
+			event.Message = string(event.Finding.Code) // the rest stands above
+		}
 		s.event(event, span{plain, "  "})
 	}
 }
@@ -136,7 +145,7 @@ func (s *Screen) pod(pod workload.PodStatus, withRevision bool) {
 		}
 		facts := Count(c.Restarts, "restart")
 		if c.Running && c.Usage.MemoryBytes > 0 {
-			facts += fmt.Sprintf("  %.1f%% CPU  %s", 100*c.Usage.CPUs, size(c.Usage.MemoryBytes))
+			facts += fmt.Sprintf("  %.1f%% CPU  %s", 100*c.Usage.CPUs, Size(c.Usage.MemoryBytes))
 		}
 		s.line(span{plain, "    " + c.Name + "  "}, state, span{faint, "  " + facts})
 		if c.Message != "" {
@@ -174,9 +183,9 @@ func (s *Screen) volumes(app control.App) {
 			if in.Volume != volume.ID {
 				continue
 			}
-			used := size(in.UsedBytes)
+			used := Size(in.UsedBytes)
 			if volume.Bytes > 0 {
-				used += " of " + size(volume.Bytes)
+				used += " of " + Size(volume.Bytes)
 			}
 			rows = append(rows, []span{{plain, volume.Name}, {plain, in.Region}, {plain, used}, {faint, cmp.Or(strings.Join(in.Pods, ", "), "detached")}})
 		}

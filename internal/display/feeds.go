@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"time"
@@ -19,12 +20,12 @@ func (s *Screen) event(e telemetry.Event, lead span) {
 	if e.Warning {
 		reason, message.style = span{yellow, "! " + pad(string(e.Reason), 17)}, yellow
 	}
-	spans := []span{lead, {faint, e.Time.Local().Format(time.TimeOnly) + " "}, s.origin(e.Region, e.Pod), {plain, " "}, reason, {plain, " "}}
+	spans := []span{lead, {faint, cmp.Or(e.First, e.Time).Local().Format(time.TimeOnly) + " "}, s.origin(e.Region, e.Pod), {plain, " "}, reason, {plain, " "}}
 	if e.Container != "" {
 		spans = append(spans, span{bold, e.Container + ": "})
 	}
 	if e.Count > 1 {
-		message.text += fmt.Sprintf(" (x%d)", e.Count)
+		message.text += fmt.Sprintf(" (x%d, last at %s)", e.Count, e.Time.Local().Format(time.TimeOnly))
 	}
 	s.prose(append(spans, message)...)
 }
@@ -57,4 +58,15 @@ func (s *Screen) origin(region, pod string) span {
 	s.regionWidth = max(s.regionWidth, columns(region), len("SYD"))
 	colours := []style{"36", "35", "34", "96", "95", "94"}
 	return span{colours[crc32.ChecksumIEEE([]byte(pod))%uint32(len(colours))], pad(region, s.regionWidth) + " " + pad(shortID(pod), 6)}
+}
+
+// LastLines shows the end of one container's log, if there is any.
+func (s *Screen) LastLines(lines []telemetry.Line) {
+	if len(lines) > 0 {
+		s.line()
+		s.Say("The last lines of %s:", lines[0].Container)
+	}
+	for _, line := range lines {
+		s.Log(line, LogFormat{})
+	}
 }

@@ -66,7 +66,8 @@ func age(since time.Time) string {
 	}
 }
 
-func size(bytes int64) string {
+// Size returns a number of bytes in MB or GB.
+func Size(bytes int64) string {
 	if bytes >= 1<<30 {
 		return fmt.Sprintf("%.4g GB", float64(bytes)/(1<<30))
 	}

@@ -19,6 +19,9 @@ type PruneOptions struct {
 	Instance string
 	// Volumes deletes apps' data too.
 	Volumes bool
+	// Files deletes the Storage files, databases and pushed images in DataDir too.
+	Files   bool
+	DataDir string
 	DryRun  bool
 }
 
@@ -28,13 +31,26 @@ type pruner struct {
 	out    io.Writer
 }
 
-// Prune removes what instances whose process is known to have ended left in Docker.
+// Prune removes what instances whose process is known to have ended left in Docker and on disk.
 func Prune(ctx context.Context, out io.Writer, options PruneOptions) error {
 	engine, err := visitDocker()
 	if err != nil {
 		return err
 	}
-	return pruner{options, engine, out}.run(ctx)
+	p, found := pruner{options, engine, out}, 0
+	// Docker comes first: an instance's state file is evidence that it has ended.
+	steps := []func() (int, error){func() (int, error) { return p.pruneDocker(ctx) }, p.pruneThrowaways}
+	if p.Files {
+		steps = append(steps, p.pruneFiles)
+	}
+	for _, step := range steps {
+		n, problem := step()
+		found, err = found+n, errors.Join(err, problem)
+	}
+	if found == 0 && err == nil {
+		fmt.Fprintln(out, "There is nothing to prune.")
+	}
+	return err
 }
 
 // visitDocker returns a runtime of a new instance, which owns nothing.
@@ -42,14 +58,8 @@ func visitDocker() (*docker.Runtime, error) {
 	return docker.New(docker.Config{Instance: uuid.NewString()})
 }
 
-func (p pruner) run(ctx context.Context) error {
+func (p pruner) pruneDocker(ctx context.Context) (found int, err error) {
 	instances, err := p.docker.Survey(ctx, p.Instance)
-	if err != nil {
-		return err
-	}
-	if len(instances) == 0 {
-		fmt.Fprintln(p.out, "There is nothing to prune.")
-	}
 	for _, listed := range instances {
 		// It may have been started while the others were removed.
 		fresh, problem := p.docker.Survey(ctx, listed.ID)
@@ -60,7 +70,7 @@ func (p pruner) run(ctx context.Context) error {
 			err = errors.Join(err, fmt.Errorf("prune %s: %w", listed.ID, problem))
 		}
 	}
-	return err
+	return len(instances), err
 }
 
 func (p pruner) prune(ctx context.Context, instance docker.Instance) error {

@@ -4,6 +4,8 @@ package inspect
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api/control"
 	"github.com/bunnysim/bunnysim/internal/client"
@@ -60,5 +62,38 @@ func Describe(ctx context.Context, s session.Session, app control.App, secrets, 
 		}{app, events}, true)
 	}
 	s.Out.Describe(app, events)
+	return nil
+}
+
+// Wait returns once the app that args name, or else the current folder's, has a status.
+func Wait(ctx context.Context, s session.Session, args []string, status workload.Phase, timeout time.Duration) error {
+	app, err := s.App(ctx, args)
+	if _, missing := errors.AsType[session.NoAppError](err); missing && status == control.Gone {
+		if len(args) == 0 {
+			return nil
+		}
+		app.ID, err = args[0], nil // its pods may still be stopping
+	}
+	if len(args) > 0 && status != control.Gone {
+		app.ID = args[0] // so that a refusal calls the app what the user does
+	}
+	if err == nil {
+		_, err = s.Sim.Wait(ctx, app.ID, status, timeout)
+	}
+	return err
+}
+
+// Faults lists the account's faults of requests.
+func Faults(ctx context.Context, s session.Session, asJSON bool) error {
+	switch faults, err := s.Sim.Faults(ctx); {
+	case err != nil:
+		return err
+	case asJSON:
+		return s.Out.JSON(faults, true)
+	case len(faults) == 0:
+		s.Progress.Say("No faults. `bunnysim fault add` makes one.")
+	default:
+		s.Out.Faults(faults)
+	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/bunnysim/bunnysim/internal/api/control"
@@ -21,6 +22,7 @@ type FeedOptions struct {
 	client.Filter
 	// Tail keeps only the last so many stored items. A negative number keeps all.
 	Tail         int
+	Since        Since
 	Follow, JSON bool
 }
 
@@ -38,7 +40,7 @@ func Logs(ctx context.Context, s session.Session, app control.App, o FeedOptions
 	return feed[telemetry.Line]{
 		stored: s.Sim.Logs,
 		follow: s.Sim.FollowLogs,
-		origin: func(line telemetry.Line) (string, uint64) { return line.Pod, line.Seq },
+		origin: func(line telemetry.Line) origin { return origin{line.Pod, line.Seq, line.Time} },
 		show:   func(line telemetry.Line) { s.Out.Log(line, format) },
 		none:   "No log lines.",
 	}.print(ctx, s, o)
@@ -56,7 +58,7 @@ func Events(ctx context.Context, s session.Session, app *control.App, o FeedOpti
 	return feed[telemetry.Event]{
 		stored: s.Sim.Events,
 		follow: s.Sim.FollowEvents,
-		origin: func(e telemetry.Event) (string, uint64) { return e.Pod, e.Seq },
+		origin: func(e telemetry.Event) origin { return origin{e.Pod, e.Seq, e.Time} },
 		show:   show,
 		none:   "No events.",
 	}.print(ctx, s, o)
@@ -90,11 +92,16 @@ func containerNames(app control.App) (names []string) {
 type feed[T any] struct {
 	stored func(context.Context, client.Filter) ([]T, error)
 	follow func(context.Context, client.Filter) (*client.Stream[T], error)
-	// origin returns an item's pod and Seq.
-	origin func(T) (string, uint64)
+	origin func(T) origin
 	show   func(T)
 	// none is said if nothing is stored.
 	none string
+}
+
+type origin struct {
+	pod  string
+	seq  uint64
+	time time.Time
 }
 
 // print picks pods by prefix itself, which also finds those that are gone.
@@ -102,8 +109,8 @@ func (f feed[T]) print(ctx context.Context, s session.Session, o FeedOptions) er
 	filter := o.Filter
 	filter.Pod = ""
 	unwanted := func(item T) bool {
-		pod, _ := f.origin(item)
-		return !strings.HasPrefix(pod, o.Pod)
+		from := f.origin(item)
+		return !strings.HasPrefix(from.pod, o.Pod) || from.time.Before(o.Since.Time)
 	}
 	show := func(item T) error {
 		if o.JSON {
@@ -116,8 +123,8 @@ func (f feed[T]) print(ctx context.Context, s session.Session, o FeedOptions) er
 	if err != nil {
 		return err
 	}
-	if len(items) > 0 {
-		_, filter.After = f.origin(items[len(items)-1])
+	for _, item := range items {
+		filter.After = max(filter.After, f.origin(item).seq) // a repeated event keeps its place, and gets a new Seq
 	}
 	if items = slices.DeleteFunc(items, unwanted); len(items) == 0 && !o.Follow && !o.JSON {
 		s.Progress.Say("%s", f.none)

@@ -37,6 +37,7 @@ type Config struct {
 type Proxy struct {
 	config   Config
 	listener net.Listener
+	direct   net.Listener
 	tls      *tls.Config
 	outside  outside
 	// local reaches the emulator, and remote everything else.
@@ -58,7 +59,12 @@ func Start(config Config) (*Proxy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the proxy: %w", err)
 	}
+	direct, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start the proxy: %w", err), listener.Close())
+	}
 	p := &Proxy{
+		direct:      direct,
 		config:      config,
 		listener:    listener,
 		tls:         config.Authority.TLSConfig(),
@@ -71,6 +77,7 @@ func Start(config Config) (*Proxy, error) {
 	p.remote.Proxy = func(r *http.Request) (*url.URL, error) { return p.outside.proxyFor(r.URL) }
 	p.front = p.serve(listener, p.route)
 	p.inner = p.serve(p.intercepted, p.emulate)
+	p.work.Go(p.acceptDirect)
 	return p, nil
 }
 
@@ -82,7 +89,7 @@ func (p *Proxy) Close() error {
 	p.mu.Lock()
 	p.cancel()
 	p.mu.Unlock()
-	err := errors.Join(p.front.Close(), p.inner.Close())
+	err := errors.Join(p.front.Close(), p.inner.Close(), p.direct.Close())
 	p.work.Wait()
 	p.local.CloseIdleConnections()
 	p.remote.CloseIdleConnections()

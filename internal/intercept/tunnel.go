@@ -49,13 +49,16 @@ func closeWrite(conn net.Conn) error {
 	return conn.Close()
 }
 
-// intercept serves a tunnel to a production name. The port does not
-// tell the protocol: some clients tunnel plain HTTP too.
+// intercept serves a tunnel to a production name.
 func (p *Proxy) intercept(w http.ResponseWriter, _ *http.Request) {
-	client, err := accept(w)
-	if err != nil {
-		return
+	if client, err := accept(w); err == nil {
+		p.terminate(client)
 	}
+}
+
+// terminate answers in a production host's place. The port does not tell the
+// protocol: some clients tunnel plain HTTP too.
+func (p *Proxy) terminate(client bufferedConn) {
 	defer context.AfterFunc(p.ctx, func() { _ = client.Close() })()
 	switch first, err := client.reader.Peek(1); {
 	case err != nil:

@@ -3,7 +3,10 @@
 package run
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
@@ -11,12 +14,14 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/display"
 	"github.com/bunnysim/bunnysim/internal/intercept"
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/session"
 	"github.com/bunnysim/bunnysim/internal/telemetry"
 	"github.com/bunnysim/bunnysim/internal/vendors"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // Options are the flags of `bunnysim run`.
@@ -26,44 +31,68 @@ type Options struct {
 	Server server.Config
 	// Verbose prints all of the throwaway server's log, not only its warnings.
 	Verbose bool
+	// Vendor keeps to one vendor's variables.
+	Vendor string
+	session.FindingPolicy
 }
 
 // runner is one `bunnysim run`.
 type runner struct {
 	Options
 	log *slog.Logger
+	// scratch holds the files that the variables name.
+	scratch string
+	// findings belongs to watchFindings until that has finished.
+	findings []appFinding
 }
 
 // Command runs a command against the emulator, with this process's input and
 // output. The command's failure is a session.ExitCode.
 func Command(interrupt context.Context, options Options, args []string) error {
-	r := &runner{Options: options}
-	// A signal is for the command, which may need the server while it winds down.
-	ctx := context.WithoutCancel(interrupt)
-	// Nor may a closed pipe, as after `2>&1 | head`, end us before the clean-up.
+	chosen, err := chooseVendors(options.Vendor)
+	if err != nil {
+		return err
+	}
+	// A closed pipe, as after `2>&1 | head`, is the command's to act on, and must not end us before the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
+	r := &runner{Options: options}
 	console := telemetry.NewConsole(os.Stderr, display.InColour(os.Stderr))
-	if r.log = slog.New(warnings{console}); r.Verbose {
+	if r.log = slog.New(onlyWarnings(console)); r.Verbose {
 		r.log = slog.New(console)
 	}
-	scratch, err := os.MkdirTemp("", "bunnysim-run-")
-	if err != nil {
+	if r.scratch, err = os.MkdirTemp("", "bunnysim-run-"); err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	domains := vendors.Domains(vendors.All())
-	authority, proxyCA, err := openAuthority(r.Server.CADir, scratch, domains)
-	if err != nil {
+	defer os.RemoveAll(r.scratch)
+	if err := r.execute(interrupt, chosen, args); err != nil {
 		return err
 	}
+	findings := make([]workload.Finding, len(r.findings))
+	for i, f := range r.findings {
+		findings[i] = f.Finding
+	}
+	return r.Refuse(findings)
+}
 
-	var finish func() error
-	if r.URL == "" {
-		finish, err = r.startThrowaway(ctx, filepath.Join(scratch, "data"), filepath.Dir(authority.Path()))
-	} else {
-		finish, err = r.watchRefusals(ctx)
+func (r *runner) execute(interrupt context.Context, chosen []api.Vendor, args []string) error {
+	// A signal is for the command, which may need the server while it winds down.
+	ctx := context.WithoutCancel(interrupt)
+	domains := vendors.Domains(vendors.All())
+	authority, proxyCA, err := openAuthority(r.Server.CADir, r.scratch, domains)
+	if err != nil {
+		return err
 	}
+	throwaway := r.URL == ""
+	if throwaway {
+		var stop func() error
+		r.Server.CADir, r.Server.Log = filepath.Dir(authority.Path()), r.log
+		if r.URL, stop, err = session.StartThrowaway(ctx, r.Server); err != nil {
+			return err
+		}
+		defer r.cleanUp(stop)
+	}
+	finish, err := r.watch(ctx, throwaway)
 	if err != nil {
 		return err
 	}
@@ -81,13 +110,47 @@ func Command(interrupt context.Context, options Options, args []string) error {
 
 	to, serverCA, err := locate(ctx, r.Connection)
 	if err == nil {
-		err = to.trust(scratch, proxyCA, serverCA)
+		to.proxy, err = proxy.URL(), to.trust(r.scratch, proxyCA, serverCA)
 	}
 	if err != nil {
 		return err
 	}
-	to.proxy = proxy.URL()
-	return runChild(interrupt, args, to.variables(vendors.All(), os.Environ()))
+	node, err := leadNode(r.scratch, domains.All(), proxy.DirectPort())
+	variables := append(to.variables(chosen, os.Environ()), node)
+	if err == nil && to.bundle != "" {
+		var php api.Variable
+		php, err = leadPHP(r.scratch, to.bundle)
+		variables = append(variables, php)
+	}
+	if err != nil {
+		return err
+	}
+	for _, warning := range unledClients(args) {
+		r.log.Warn(warning)
+	}
+	return runChild(interrupt, args, variables)
+}
+
+// watch follows the server until finish. A throwaway one prints its refusals and findings by itself.
+func (r *runner) watch(ctx context.Context, throwaway bool) (finish func() error, err error) {
+	sim, err := r.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	finishFindings, err := r.watchFindings(ctx, sim, !throwaway)
+	if err != nil || throwaway {
+		return finishFindings, err
+	}
+	finishRefusals, err := r.watchRefusals(ctx, sim)
+	if err != nil {
+		return nil, errors.Join(err, finishFindings())
+	}
+	return func() error {
+		if err := cmp.Or(finishRefusals(), finishFindings()); err != nil {
+			return fmt.Errorf("some refused requests and findings may not be shown: %w", err)
+		}
+		return nil
+	}, nil
 }
 
 // cleanUp leaves the exit code to the command.
@@ -96,26 +159,3 @@ func (r *runner) cleanUp(step func() error) {
 		r.log.Error(err.Error())
 	}
 }
-
-// startThrowaway starts a server whose log tells of refusals as they happen.
-func (r *runner) startThrowaway(ctx context.Context, dataDir, caDir string) (stop func() error, err error) {
-	config := r.Server
-	config.Addr, config.DataDir, config.CADir, config.Throwaway, config.Log = "127.0.0.1:0", dataDir, caDir, true, r.log
-	s, err := server.Start(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	r.URL = s.URL()
-	return s.Close, nil
-}
-
-// warnings keeps the routine of a log out of the command's output.
-type warnings struct{ slog.Handler }
-
-func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-
-func (w warnings) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return warnings{w.Handler.WithAttrs(attrs)}
-}
-
-func (w warnings) WithGroup(name string) slog.Handler { return warnings{w.Handler.WithGroup(name)} }

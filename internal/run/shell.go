@@ -14,13 +14,14 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/display"
 	"github.com/bunnysim/bunnysim/internal/session"
-	"github.com/bunnysim/bunnysim/internal/vendors"
 )
 
 // ShellOptions are the flags of `bunnysim env`.
 type ShellOptions struct {
 	session.Connection
 	Shell string
+	// Vendor keeps to one vendor's variables.
+	Vendor string
 	// DataDir keeps the bundle of trusted roots.
 	DataDir string
 }
@@ -31,7 +32,8 @@ type ShellOptions struct {
 // would succeed, and leave the shell's clients pointed at the real service.
 func PrintVariables(ctx context.Context, out io.Writer, o ShellOptions, warn func(error)) error {
 	assign, err := assignment(o.Shell)
-	if err := cmp.Or(err, o.Check()); err != nil {
+	chosen, unknown := chooseVendors(o.Vendor)
+	if err := cmp.Or(err, unknown, o.Check()); err != nil {
 		return err
 	}
 	to, serverCA, err := locate(ctx, o.Connection)
@@ -41,7 +43,7 @@ func PrintVariables(ctx context.Context, out io.Writer, o ShellOptions, warn fun
 	if err != nil {
 		warn(err)
 	}
-	for _, v := range to.variables(vendors.All(), os.Environ()) {
+	for _, v := range to.variables(chosen, os.Environ()) {
 		fmt.Fprintln(out, assign(v))
 	}
 	if display.IsTerminal(out) {

@@ -38,7 +38,7 @@ func (d *destination) trust(scratch string, ours ...[]byte) error {
 		return err
 	}
 	d.bundle = filepath.Join(scratch, "bundle.pem")
-	return errors.Join(err, os.WriteFile(d.bundle, join(roots, filesNamedBy("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")), 0o600))
+	return errors.Join(err, os.WriteFile(d.bundle, join(roots, filesNamedBy("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE")), 0o600))
 }
 
 // trustInShell writes a bundle that outlasts the command. It is named by its

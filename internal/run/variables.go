@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/session"
+	"github.com/bunnysim/bunnysim/internal/vendors"
 )
 
 // destination is what the variables lead a client to. A variable whose part is empty is left alone.
@@ -22,15 +24,35 @@ type destination struct {
 	extra string
 }
 
+// chooseVendors returns the vendor of this name, or all for no name.
+func chooseVendors(name string) ([]api.Vendor, error) {
+	all := vendors.All()
+	if name == "" {
+		return all, nil
+	}
+	if i := slices.IndexFunc(all, func(v api.Vendor) bool { return strings.EqualFold(v.Name, name) }); i >= 0 {
+		return all[i : i+1], nil
+	}
+	return nil, fmt.Errorf("--vendor must be one of %s, not %q", strings.Join(VendorNames(), ", "), name)
+}
+
+// VendorNames lists what --vendor takes.
+func VendorNames() (names []string) {
+	for _, vendor := range vendors.All() {
+		names = append(names, vendor.Name)
+	}
+	return names
+}
+
 // variables returns all that bunnysim sets: its own, the vendors', and those of the proxy and the CA.
-func (d destination) variables(vendors []api.Vendor, inherited []string) []api.Variable {
+func (d destination) variables(chosen []api.Vendor, inherited []string) []api.Variable {
 	to := api.Destination{URL: d.url, Key: d.key, TLSAddr: d.tls, Environ: inherited}
 	all := api.Set(d.url, "BUNNYSIM_URL")
 	// A later `serve` would take the default for its only key, so that is set only in place of another.
 	if d.key != session.DefaultKey || to.Inherited("BUNNYSIM_ACCESS_KEY") != "" {
 		all = append(all, api.Set(d.key, "BUNNYSIM_ACCESS_KEY")...)
 	}
-	for _, vendor := range vendors {
+	for _, vendor := range chosen {
 		if vendor.Variables != nil {
 			all = append(all, vendor.Variables(to)...)
 		}
@@ -41,6 +63,9 @@ func (d destination) variables(vendors []api.Vendor, inherited []string) []api.V
 			// The proxy honours the user's exceptions. A client that did would take production names past it.
 			api.Set("", "NO_PROXY", "no_proxy"),
 			api.Set("1", "NODE_USE_ENV_PROXY"))
+		if d.bundle != "" {
+			all = append(all, api.Set(d.bundle, "AWS_CA_BUNDLE")...) // for S3 at a production name
+		}
 	}
 	if d.bundle != "" {
 		all = append(all, api.Set(d.bundle, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")...)

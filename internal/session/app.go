@@ -14,6 +14,11 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
+// NoAppError says that the server does not have the app that was named.
+type NoAppError string
+
+func (e NoAppError) Error() string { return string(e) }
+
 // App finds the app that the first argument names, or else the one of the current folder's app file.
 func (s Session) App(ctx context.Context, args []string) (control.App, error) {
 	if len(args) > 0 && args[0] != "" {
@@ -34,7 +39,7 @@ func (s Session) App(ctx context.Context, args []string) (control.App, error) {
 		return control.App{}, err
 	}
 	if id == "" {
-		return control.App{}, fmt.Errorf("%s, the app in %s, is not on this server: `bunnysim up` creates it", file.App.Name, file.Path)
+		return control.App{}, NoAppError(fmt.Sprintf("%s, the app in %s, is not on this server: `bunnysim up` creates it", file.App.Name, file.Path))
 	}
 	return s.describe(ctx, id)
 }
@@ -42,7 +47,7 @@ func (s Session) App(ctx context.Context, args []string) (control.App, error) {
 func (s Session) describe(ctx context.Context, nameOrID string) (control.App, error) {
 	app, err := s.Sim.Describe(ctx, nameOrID, false)
 	if client.IsNotFound(err) {
-		err = fmt.Errorf("no app has the name or ID %q; `bunnysim ps` lists them", nameOrID)
+		err = NoAppError(fmt.Sprintf("no app has the name or ID %q; `bunnysim ps` lists them", nameOrID))
 	}
 	return app, err
 }

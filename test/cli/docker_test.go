@@ -140,6 +140,7 @@ func TestTheDemoTakesTheUsersKeyAndKeepsNoVolume(t *testing.T) {
 	testkit.Eventually(t, "the demo to serve", func() bool { return strings.Contains(demo.Log(), "It asks for the key") })
 
 	u := newUser(t, demo.Client)
+	holds(t, u.run("check", "--app", "demo", "--yes", "--access-key", "sesame"), "demo passed")
 	u.write("bunny.jsonc", appFile("shop", fmt.Sprintf(`"image": %q, "volumes": [{"mount": "/data"}]`, image)))
 	holds(t, u.fails("up"), "access key")
 	app := decode[struct{ ID string }](t, u.run("up", "--json", "--access-key", "sesame"))
@@ -151,4 +152,15 @@ func TestTheDemoTakesTheUsersKeyAndKeepsNoVolume(t *testing.T) {
 	if left := volumes(); left != "" {
 		t.Errorf("the demo left the volume %s", left)
 	}
+}
+
+func TestPlatformIsPassedToTheBuild(t *testing.T) {
+	t.Parallel()
+	name := uniqueName()
+	removeImages(t, "bunnysim-local/"+name+"-web")
+	u := newUser(t, servertest.Docker(t).Client)
+	u.write("bunny.jsonc", appFile(name, `"dockerfile": "Dockerfile"`))
+	u.write("Dockerfile", "FROM scratch\nCOPY Dockerfile /"+name+"\n")
+	u.fails("up", "--platform", "linux/s390x") // the image has nothing to run
+	holds(t, docker(t, "image", "inspect", "--format", "{{.Architecture}}", "bunnysim-local/"+name+"-web"), "s390x")
 }

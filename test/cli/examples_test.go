@@ -32,8 +32,9 @@ func TestEachExampleServes(t *testing.T) {
 				t.Errorf("an example should leave nothing to remark on: %v", file.Notes)
 			}
 			provideImages(t, file)
-			u := user{t, servertest.Docker(t).Client, dir}
-			u.visit(u.run("up")).Want(http.StatusOK)
+			u := user{t, servertest.Docker(t, servertest.TimeScale(10)).Client, dir}
+			u.visit(u.run("up", "--strict")).Want(http.StatusOK)
+			u.run("check", "--app", file.App.Name, "--yes")
 
 			if folder.Name() == "redis-sidecar" {
 				holds(t, u.exchange(file.App.Name, 6379, "SET pet bunny\r\n"), "+OK")

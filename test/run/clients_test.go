@@ -75,8 +75,8 @@ func TestNoBunnyNameIsPassedOn(t *testing.T) {
 		)).want(0, slices.Repeat([]string{"200"}, 6)...)
 
 		script(t, env, statuses(
-			"https://bunny.net", "https://dash.bunny.net:444", "http://Storage.BunnyCDN.com./zone", "https://video.bunnycdn.com/library",
-			"https://iframe.mediadelivery.net", "https://db.lite.bunnydb.net", "-H Host:files.example https://api.bunny.net",
+			"https://bunny.net", "https://dash.bunny.net:444", "http://Logging.BunnyCDN.com./zone", "https://video.bunnycdn.com/library",
+			"https://iframe.mediadelivery.net", "https://www.bunnyinfra.net", "-H Host:files.example https://api.bunny.net",
 		)).want(0, slices.Repeat([]string{"501"}, 7)...).said("does not emulate video.bunnycdn.com")
 		theirs.wantAsked()
 	})
