@@ -43,7 +43,8 @@ func newRoot() *cobra.Command {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Server Commands:", stopWhenOutputCloses(newDemo()), stopWhenOutputCloses(newServe()), stopWhenOutputCloses(newCheck()), newRun(), newEnv())
+	group("Server Commands:", stopWhenOutputCloses(newDemo()), stopWhenOutputCloses(newServe()), newRun(), newEnv())
+	group("Project Commands:", workCommands()...)
 	group("App Commands:", newUp(), newRedeploy(), newRollback(), newPs(), newDescribe(), newLogs(), newEvents(), newExec(), newPortForward(), newDown())
 	group("Commands for Tests:", newWait(), newURL(), newFault(), newAdvance(), newReset())
 	root.AddCommand(newDoctor(), newPrune(), newVersion())

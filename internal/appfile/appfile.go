@@ -44,6 +44,13 @@ type Source struct {
 	Host string
 	// Dockerfile and Context are set for an image that is to be built.
 	Dockerfile, Context string
+	// BuildArgs are further arguments of `docker build`, such as --target.
+	BuildArgs []string
+}
+
+// FromRequest returns the File of a form that another package has read. It knows no lines.
+func FromRequest(path string, app mc.AppRequest, sources []Source, notes []Remark) *File {
+	return &File{Path: path, App: app, Sources: sources, Notes: notes}
 }
 
 // Load reads an app file, or the one that is in a folder.

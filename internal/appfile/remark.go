@@ -11,14 +11,19 @@ import (
 	"github.com/bunnysim/bunnysim/internal/problems"
 )
 
-// Remark is something said about a line of a file: an error, or a note.
+// Remark is something said about a file, and a line of it if that is known: an error, or a note.
 type Remark struct {
 	File    string
 	Line    int
 	Message string
 }
 
-func (r Remark) Error() string { return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Message) }
+func (r Remark) Error() string {
+	if r.Line == 0 {
+		return r.File + ": " + r.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", r.File, r.Line, r.Message)
+}
 
 func remarkf(file string, line int, format string, args ...any) Remark {
 	return Remark{file, line, fmt.Sprintf(format, args...)}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -56,7 +57,7 @@ func (d Deployer) buildImage(ctx context.Context, repository string, source appf
 	if d.Platform != "" {
 		args = append(args, "--platform="+d.Platform)
 	}
-	if err := d.docker(ctx, append(args, folder)...); err != nil {
+	if err := d.docker(ctx, slices.Concat(args, source.BuildArgs, []string{folder})...); err != nil {
 		return "", err
 	}
 	written, err := os.ReadFile(idFile)

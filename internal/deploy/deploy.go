@@ -38,7 +38,7 @@ type Options struct {
 
 // Load reads an app file with its --env-file arguments, and shows its notes.
 func Load(path string, envFiles []string, notes *display.Screen) (*appfile.File, error) {
-	file, err := appfile.Load(path)
+	file, err := session.LoadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ const (
 )
 
 // Authority is a certificate authority that lives in a folder, which processes
-// may share. It can vouch only for local names and bunny.net's, so that trusting
+// may share. It can vouch only for local names and the hosts that it is given, so that trusting
 // it exposes no other site.
 type Authority struct {
 	dir string
@@ -42,7 +42,7 @@ type Authority struct {
 func NewAuthority(dir string, hosts ...string) *Authority {
 	a := &Authority{
 		dir:       dir,
-		domains:   []string{"bunny.run", "b-cdn.net", "bunny.net", "bunnycdn.com", "bunnydb.net", "bunnyinfra.net", "mediadelivery.net", "localhost", "test", "example", "internal"},
+		domains:   []string{"localhost", "test", "example", "internal"},
 		addresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback},
 		leaves:    map[string]*tls.Certificate{},
 	}

@@ -27,7 +27,7 @@ func (s Session) App(ctx context.Context, args []string) (control.App, error) {
 	if len(args) > 0 {
 		return control.App{}, errors.New("the app's name is empty")
 	}
-	file, err := appfile.Load(".")
+	file, err := LoadFile(".")
 	if errors.Is(err, appfile.ErrNotFound) {
 		return control.App{}, errors.New("name an app, as this folder has no app file; `bunnysim ps` lists them")
 	}
