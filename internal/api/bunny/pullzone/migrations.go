@@ -25,9 +25,6 @@ func activateZones(tx *state.Tx) error {
 			maps.Copy(merged, z.Settings)
 			z.Settings = merged
 		}
-		for i, h := range z.Hostnames {
-			z.Hostnames[i].Managed = h.isOwn()
-		}
 		if err := z.save(tx); err != nil {
 			return err
 		}

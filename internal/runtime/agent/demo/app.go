@@ -13,7 +13,7 @@ import (
 // unreadyFor is limited because nobody can reach an unready pod to make it ready again.
 const unreadyFor = 15 * time.Second
 
-//go:embed index.html page.css page.js
+//go:embed index.html page.css page.js cache.js
 var page embed.FS
 
 type app struct {
@@ -47,6 +47,7 @@ func (a *app) routes(crash func()) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(page))
 	mux.HandleFunc("GET /whoami", func(w http.ResponseWriter, _ *http.Request) { a.introduce(w) })
+	mux.HandleFunc("GET /note.txt", a.note)
 	mux.Handle("GET /healthz/startup", a.check("startup", func(whoami) bool { return true }))
 	mux.Handle("GET /healthz/ready", a.check("readiness", func(me whoami) bool { return me.Ready }))
 	mux.Handle("GET /healthz/live", a.check("liveness", func(me whoami) bool { return me.Healthy }))
@@ -70,6 +71,12 @@ func (a *app) introduce(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	_ = json.NewEncoder(w).Encode(a.whoami())
+}
+
+// note is a static file to the CDN, by its extension. Each one differs, so a copy can be told from a new one.
+func (a *app) note(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Cache-Control", "max-age=0, s-maxage=3600")
+	fmt.Fprintf(w, "Written by pod %s at %s.", a.pod, time.Now().UTC().Format("15:04:05.000 UTC"))
 }
 
 func (a *app) button(wish string, do func()) http.HandlerFunc {

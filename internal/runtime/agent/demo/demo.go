@@ -4,6 +4,7 @@
 //
 //	GET  /                 the page
 //	GET  /whoami           the pod, as JSON
+//	GET  /note.txt         a line that the CDN caches for an hour
 //	GET  /healthz/startup  passes once the app listens
 //	GET  /healthz/ready    fails for 15 s after POST /unready
 //	GET  /healthz/live     fails after POST /unhealthy, until the app is restarted
