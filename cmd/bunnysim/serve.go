@@ -63,6 +63,8 @@ func platformFlags(flags *pflag.FlagSet, config *server.Config) {
 	flags.StringVar(&config.Platform, "platform", "", "run this variant of apps' images: linux/amd64 or linux/arm64 (default: the Docker engine's own)")
 	flags.IntVar(&config.MaxPods, "max-pods", config.MaxPods, "most pods to run at once; 0 is no cap")
 	flags.Lookup("max-pods").DefValue = "64, and none on sim"
+	flags.IntVar(&config.WarmPods, "warm-pods", config.WarmPods, "sandboxes to build ahead, so that pods start faster; 0 is none")
+	flags.Lookup("warm-pods").DefValue = "one, and up to 8 after a burst"
 }
 
 // withServer starts a server, calls started, and serves until the command is interrupted.

@@ -50,6 +50,8 @@ type Config struct {
 	FollowImages bool
 	// MaxPods caps the pods of all apps. Zero is no cap; a negative number is the runtime's default.
 	MaxPods int
+	// WarmPods is how many sandboxes are built ahead. A negative number lets recent bursts decide.
+	WarmPods int
 	// AnycastAddr is the IP that Anycast endpoints listen on, and AnycastPorts
 	// a range such as "30000-30019" that they must stay in, if any.
 	AnycastAddr  string
@@ -82,6 +84,7 @@ func Defaults() Config {
 		Plan:        "standard",
 		Pull:        "missing",
 		MaxPods:     -1,
+		WarmPods:    -1,
 		AnycastAddr: "127.0.0.1",
 		Dial:        "auto",
 		Log:         slog.New(slog.DiscardHandler),
