@@ -1,12 +1,10 @@
 package bunnynet
 
 import (
-	"encoding/json"
-
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/pullzone"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/storage"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/storage/s3"
-	"github.com/bunnysim/bunnysim/internal/state"
 )
 
 func storageProduct() product {
@@ -16,8 +14,7 @@ func storageProduct() product {
 		mount: func(s *site) (api.Hooks, error) {
 			zones, err := storage.Mount(s.server, s.Core, storage.Config{
 				Store: s.Store, DataDir: s.DataDir, TLSAddr: s.TLSAddr,
-				PullZones:       func(*state.Tx, int64) ([]json.RawMessage, error) { return nil, nil },
-				DeletePullZones: func(*state.Tx, int64) error { return nil },
+				PullZones: pullzone.OfStorageZone, DeletePullZones: pullzone.DeleteOfStorageZone,
 			})
 			if err != nil {
 				return api.Hooks{}, err
