@@ -11,7 +11,7 @@
 //
 // # Who may write what
 //
-//	the spec and the rules         Apply and SetRules
+//	the spec and the rules         Apply, SetRules and Develop
 //	a World's decisions            package plan, when its worker asks
 //	a Pod's observations           that pod's runner, through its pod.Handle
 //	CPU, memory and volume use     the samplers
@@ -39,8 +39,8 @@
 //
 // So Status, and every other method that does not save, may be called inside a
 // transaction of the store, a write included. The commands may not, as they
-// write themselves: Restart, RestartRevision, Redeploy, RecreatePod, KillPod and
-// DeleteVolumeInstances. The Observer and Edge.SetBackends are called under
+// write themselves: Restart, RestartRevision, Redeploy, RecreatePod, KillPod,
+// RestartContainer and DeleteVolumeInstances. The Observer and Edge.SetBackends are called under
 // worker.mu, and must not call the engine.
 //
 // # Goroutines

@@ -80,7 +80,8 @@ type Engine struct {
 	mu      sync.Mutex
 	workers map[workload.Key]*worker
 	// rules are by Spec.Kind.
-	rules map[string]workload.Rules
+	rules        map[string]workload.Rules
+	developments map[workloadName]*Development
 	// startWorker starts a worker's loop. It is nil unless Run is under way.
 	startWorker func(*worker)
 }
@@ -96,6 +97,7 @@ func New(cfg Config) (*Engine, error) {
 		resyncNow:      clock.NewWakeup(),
 		tagsChanged:    clock.NewWakeup(),
 		accountVolumes: make(slowLock, 1),
+		developments:   map[workloadName]*Development{},
 		workers:        map[workload.Key]*worker{},
 	}
 	accounts, err := cfg.Store.Accounts()
@@ -128,7 +130,7 @@ func (e *Engine) Apply(change state.Change) {
 				defer e.startWorker(w)
 			}
 		}
-		w.setSpec(spec, e.rules)
+		w.setSpec(spec)
 	}
 	if len(change.Routes) > 0 { // those who watch a workload show its addresses too
 		e.changes.send()
@@ -202,8 +204,8 @@ func (e *Engine) allWorkers() []*worker {
 	return slices.Collect(maps.Values(e.workers))
 }
 
-func (e *Engine) planInputs() plan.Inputs {
-	in := plan.Inputs{Now: e.cfg.Clock.Now(), Wall: time.Now(), DeadlineSlack: e.cfg.Clock.Scaled(e.cfg.DeadlineSlack), NewPodID: e.spare.newPodID}
+func (e *Engine) planInputs(developing bool) plan.Inputs {
+	in := plan.Inputs{Now: e.cfg.Clock.Now(), Wall: time.Now(), DeadlineSlack: e.cfg.Clock.Scaled(e.cfg.DeadlineSlack), NewPodID: e.spare.newPodID, Developing: developing}
 	if e.cfg.RealProcesses && e.cfg.Clock.Fast() {
 		in.Scaled = e.cfg.Clock.Scaled
 	}

@@ -75,6 +75,8 @@ func (w *worker) directRunners(ctx context.Context, onDisk record, running *sync
 		}
 		if isNew {
 			running.Go(func() { r.run(contexts) })
+		} else if p.RestartAsked() {
+			r.Wake()
 		}
 	}
 }

@@ -24,6 +24,8 @@ type worker struct {
 	wakeup clock.Wakeup
 	// name is the spec's, kept apart so that emit needs no lock.
 	name atomic.Pointer[string]
+	// development is nil unless the workload is being worked on. It is written under mu.
+	development atomic.Pointer[Development]
 
 	// saveMu is held from encoding the world until it is written. It guards saved.
 	saveMu sync.Mutex
@@ -59,17 +61,20 @@ func newWorker(e *Engine, key workload.Key, world *plan.World) *worker {
 		world:        world,
 		runners:      map[string]*runner{},
 	}
+	w.runnerConfig.Development = w.development.Load
 	w.name.Store(&key.ID)
 	return w
 }
 
 // setSpec takes nil for a workload that was deleted, whose pods then stop by the rules that they had.
-func (w *worker) setSpec(spec *workload.Spec, rules map[string]workload.Rules) {
+// The caller holds Engine.mu.
+func (w *worker) setSpec(spec *workload.Spec) {
 	w.update(func() {
 		if w.deleted = spec == nil; w.deleted {
 			spec = &workload.Spec{Key: w.key, Name: w.spec.Name, Kind: w.spec.Kind}
 		}
-		w.spec, w.rules = *spec, rules[spec.Kind]
+		w.spec, w.rules = *spec, w.engine.rules[spec.Kind]
+		w.development.Store(w.engine.developments[workloadName{w.key.Account, spec.Name}])
 		w.name.Store(&spec.Name)
 		w.world.SetSpec(w.spec)
 	})
@@ -120,7 +125,7 @@ func (w *worker) replan() {
 	case <-w.shutdown:
 	default:
 		var events []workload.Event
-		events, w.nextPlan = w.world.Converge(w.spec, w.engine.planInputs())
+		events, w.nextPlan = w.world.Converge(w.spec, w.engine.planInputs(w.development.Load() != nil))
 		w.emit(events...)
 		w.publishBackends()
 	}

@@ -37,6 +37,8 @@ type Target struct {
 	// RealStart gives a starting process its probes' allowance in real time. A fast
 	// clock then brings its first pass sooner, but not its failures.
 	RealStart bool
+	// ReportOnly, if set, is asked at each failure. While it is true, none changes the verdict.
+	ReportOnly func() bool
 	// OnStarted, if set, is called when the probe that would have restarted a slow start has passed:
 	// startup, or without one liveness. tookOver is the real time from the start to the last check that failed.
 	OnStarted func(role workload.ProbeRole, tookOver, allowed time.Duration)
@@ -62,7 +64,11 @@ func Watch(ctx context.Context, clock Clock, target Target, report func(workload
 		if ctx.Err() != nil {
 			return false
 		}
+		before := m.verdict
 		result := m.record(role, failure)
+		if failure != nil && target.ReportOnly != nil && target.ReportOnly() {
+			m.verdict = before
+		}
 		result.Time = time.Now()
 		report(result, m.verdict)
 		if m.verdict.Dead {

@@ -54,6 +54,7 @@ const (
 	ReasonKilled        Reason = "Killed"
 	ReasonEvicted       Reason = "Evicted"
 	ReasonStopped       Reason = "Stopped"
+	ReasonUpdated       Reason = "UpdatedInPlace"
 	ReasonRolledOut     Reason = "RolledOut"
 	ReasonRolloutFailed Reason = "RolloutTimedOut"
 	ReasonRolloutRetry  Reason = "RolloutRetried"

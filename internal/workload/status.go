@@ -9,6 +9,7 @@ import (
 var (
 	ErrNoWorkload     = errors.New("no such workload")
 	ErrNoPod          = errors.New("no such pod")
+	ErrNoContainer    = errors.New("no such container")
 	ErrPodStopping    = errors.New("the pod is already stopping")
 	ErrNoVolume       = errors.New("no such volume instance")
 	ErrVolumeAttached = errors.New("the volume instance is attached to a pod")

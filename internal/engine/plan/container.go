@@ -15,11 +15,13 @@ const (
 )
 
 // Container is one of a pod's containers, over all its runs. Name and Role never
-// change. The rest are observations that the pod's runner writes, except that
+// change, and RestartAsked is a decision. The rest are observations that the pod's runner writes, except that
 // the engine's sampler calls Measure, and World.Retry ends a back-off.
 type Container struct {
 	Name string        `json:"name"`
 	Role workload.Role `json:"role,omitzero"`
+	// RestartAsked is set from the decision to restart it until the runner takes that up.
+	RestartAsked bool `json:"restartAsked,omitzero"`
 	// Launched and Finished say how far it has come since its pod last started.
 	Launched bool `json:"launched,omitzero"`
 	Finished bool `json:"finished,omitzero"`
@@ -58,7 +60,7 @@ type Container struct {
 }
 
 func (c *Container) ready() bool {
-	return c.Running && c.Started && c.Ready && c.Unhealthy == "" && (c.StayedUp || c.Failures == 0)
+	return c.Running && c.Started && c.Ready && c.Unhealthy == "" && !c.RestartAsked && (c.StayedUp || c.Failures == 0)
 }
 
 // broken reports whether the container is held up by more than the time that a start takes.

@@ -45,6 +45,8 @@ func (p *Pod) explainContainer(i int) Cause {
 		return p.Blocked
 	case c.ready():
 		return Cause{}
+	case c.RestartAsked:
+		return Cause{workload.ReasonUpdated, "about to be restarted"}
 	case c.Finished:
 		return c.LastExit
 	case c.Waiting != Cause{}:

@@ -26,6 +26,8 @@ type Inputs struct {
 	// Scaled turns real time into the platform's. It is set if real processes run
 	// under a fast clock, which must not take away the time that they need to start.
 	Scaled func(time.Duration) time.Duration
+	// Developing has pods take a changed template in place, and lifts the deadline of rollouts.
+	Developing bool
 	// NewPodID names a pod, and says whether the runtime already has an empty one of that ID.
 	NewPodID func() (id string, prebuilt bool)
 }
@@ -74,7 +76,7 @@ type planner struct {
 // then plans the pods.
 func (p *planner) revision(rev workload.Revision) {
 	before := len(p.steps)
-	for _, stage := range []func(workload.Revision, *track){p.scale, p.rollout, p.pods} {
+	for _, stage := range []func(workload.Revision, *track){p.scale, p.inPlace, p.rollout, p.pods} {
 		if stage(rev, p.world.Tracks[rev.Name]); len(p.steps) > before {
 			return
 		}

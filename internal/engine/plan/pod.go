@@ -13,7 +13,7 @@ const unprobedStart = 30 * time.Second
 // Pod is a place for one set of containers. It keeps its ID, version and
 // volumes when its sandbox dies or bunnysim restarts, and is built again.
 type Pod struct {
-	// These are decisions. Only Stop changes after the pod is added.
+	// These are decisions. Only Stop, and in development Version, change after the pod is added.
 	ID       string    `json:"id"`
 	Revision string    `json:"revision"`
 	Region   string    `json:"region"`
@@ -60,7 +60,7 @@ type Cause struct {
 	Message string          `json:"message"`
 }
 
-// Template is what the pod runs. It never changes.
+// Template is what the pod runs.
 func (p *Pod) Template() workload.PodTemplate { return p.version.Template }
 
 // Hash is that of the pod's template.
@@ -139,7 +139,7 @@ func (p *Pod) stable() bool {
 // Unready reports whether the pod cannot serve although it is not stopping and none of its containers is ending.
 func (p *Pod) Unready() bool {
 	return !p.ready() && p.Stop == nil &&
-		!slices.ContainsFunc(p.Containers, func(c *Container) bool { return !c.Running || c.Unhealthy != "" })
+		!slices.ContainsFunc(p.Containers, func(c *Container) bool { return !c.Running || c.Unhealthy != "" || c.RestartAsked })
 }
 
 // fitness orders pods by how much would be lost with them.

@@ -27,7 +27,7 @@ func (p *planner) rollout(rev workload.Revision, t *track) {
 		}
 	case done && len(t.Regions) > 0 && t.Good != t.Wanted:
 		p.do(completeRollout{t})
-	case t.rolling() && policy.Deadline > 0:
+	case t.rolling() && policy.Deadline > 0 && !p.in.Developing:
 		for _, pod := range p.world.Pods {
 			if pod.Version == t.Wanted && pod.Stop == nil && !pod.stable() && p.missedDeadline(pod, pod.lastStable.Add(policy.Deadline)) {
 				why := fmt.Sprintf("a new pod was not ready within %v: %s", policy.Deadline, pod.Explain())

@@ -4,15 +4,19 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // containerConfig fills in what container i's template leaves until its start.
-func (r *Runner) containerConfig(i int) (runtime.ContainerConfig, error) {
-	declared := r.template.Containers[i]
-	config := runtime.ContainerConfig{Container: declared, ImageID: r.imageIDs[i], Files: map[string]string{}}
+func (r *Runner) containerConfig(i int, imageID string) (runtime.ContainerConfig, error) {
+	declared := r.template().Containers[i]
+	config := runtime.ContainerConfig{Container: declared, ImageID: imageID, Files: map[string]string{}}
 	config.NoRawSockets, config.LostAndFound = r.rules.NoRawSockets, r.rules.LostAndFound
+	if dev := r.cfg.Development(); dev != nil && dev.Archive != nil {
+		config.Archive = dev.Archive(declared.Name)
+	}
 	config.Env, config.Mounts = nil, nil
 	for _, v := range declared.Env {
 		secret, err := r.secret(v.Secret)
@@ -43,18 +47,18 @@ func (r *Runner) secret(id string) (workload.Secret, error) {
 	return r.cfg.Secret(id)
 }
 
-func (r *Runner) fact(fact workload.Fact) string {
+func (r *Runner) fact(fact workload.Fact) (value string) {
 	switch fact {
 	case workload.FactPodID:
 		return r.pod.ID
 	case workload.FactPodIP:
-		return r.ip
+		r.handle.View(func(p *plan.Pod) { value = p.IP })
 	case workload.FactHostIP:
-		return r.hostIP
+		r.handle.View(func(p *plan.Pod) { value = p.HostIP })
 	case workload.FactRegion:
 		return r.pod.Region
 	case workload.FactEndpoints:
 		return strings.Join(r.cfg.Edge.Addresses(r.pod.Workload), ",")
 	}
-	return ""
+	return value
 }

@@ -14,7 +14,7 @@ import (
 
 // recordExit notes that a run of container i is over. seen is what the runtime holds in its place.
 func (r *Runner) recordExit(i int, runID string, seen runtime.Run) {
-	r.updateContainer(i, func(c *plan.Container) { c.EndRun(r.template.Restart, r.cfg.Clock.Now(), time.Now()) })
+	r.updateContainer(i, func(c *plan.Container) { c.EndRun(r.template().Restart, r.cfg.Clock.Now(), time.Now()) })
 	output := r.stopMonitor(i, logWait)
 	if seen.ID != runID && seen.Running {
 		return // bunnysim was killed between a restart and its record
@@ -46,14 +46,14 @@ func (r *Runner) recordExit(i int, runID string, seen runtime.Run) {
 		unpromised = why.Reason == workload.ReasonBackOff && c.ExitCode != nil && slices.Contains(r.rules.UnpromisedExits, *c.ExitCode)
 		r.countFailure(p, i, why)
 	})
-	r.report(diagnose.UnpromisedRestart(r.template.Containers[i].Name, seen.ExitCode), unpromised)
+	r.report(diagnose.UnpromisedRestart(r.template().Containers[i].Name, seen.ExitCode), unpromised)
 }
 
 // countFailure counts an exit or a failed start against container i, and tells what follows.
 func (r *Runner) countFailure(p *plan.Pod, i int, why plan.Cause) {
-	c, policy := p.Containers[i], r.template.Restart
+	c, policy := p.Containers[i], r.template().Restart
 	wait := c.CountFailure(why, policy, r.rules.RestartDelays, r.cfg.Clock.Now())
-	if c.GaveUp(policy) && r.mayAwaitSibling(p) {
+	if c.GaveUp(policy) && (r.developing() || r.mayAwaitSibling(p)) {
 		c.Failures--
 	}
 	event := workload.Event{Warning: true, Reason: why.Reason, Topic: "exit"}
@@ -61,7 +61,7 @@ func (r *Runner) countFailure(p *plan.Pod, i int, why plan.Cause) {
 	case c.GaveUp(policy):
 		event.Reason, event.Message = workload.ReasonGaveUp, fmt.Sprintf("given up after %d restarts: it %s", policy.Limit, why.Message)
 	case wait > 0:
-		event.Message = fmt.Sprintf("restarting in %v: it %s", r.cfg.Clock.Real(wait), why.Message)
+		event.Message = fmt.Sprintf("restarting in %v: it %s", r.cfg.Clock.Real(wait).Round(time.Millisecond), why.Message)
 	default:
 		event.Message = "restarting: it " + why.Message
 	}
@@ -94,7 +94,7 @@ func (r *Runner) evictIfDue(ctx context.Context) error {
 	r.stopProbes()
 	r.handle.Update(func(p *plan.Pod) {
 		c := p.Containers[due.container]
-		c.EndRun(r.template.Restart, r.cfg.Clock.Now(), time.Now())
+		c.EndRun(r.template().Restart, r.cfg.Clock.Now(), time.Now())
 		c.ExitCode = nil
 		r.countFailure(p, due.container, plan.Cause{Reason: workload.ReasonEvicted, Message: fmt.Sprintf(
 			"was evicted for writing %s outside its volumes, where the limit is %s", diagnose.Size(due.bytes), diagnose.Size(r.rules.EvictAboveBytes))})
@@ -110,7 +110,7 @@ func (r *Runner) followEssential(ctx context.Context) error {
 		return nil
 	}
 	r.stopProbes()
-	if r.stopContainers(ctx, func(i int) { r.stopContainer(ctx, ctx, i) }); ctx.Err() != nil {
+	if r.stopContainers(ctx, func(i int) { r.stopContainer(ctx, ctx, i, r.template().Grace) }); ctx.Err() != nil {
 		return ctx.Err()
 	}
 	r.handle.Update(func(p *plan.Pod) {

@@ -33,7 +33,7 @@ func (r *Runner) findImages(ctx context.Context) error {
 	}
 	r.lacksImage.Store(true)
 	var ids []string
-	for i := range r.template.Containers {
+	for i := range r.template().Containers {
 		info, err := r.findImage(ctx, i)
 		switch {
 		case errors.Is(err, errNoImageYet), errors.Is(err, workload.ErrRuntimeAway), ctx.Err() != nil:
@@ -56,7 +56,7 @@ func (r *Runner) findImages(ctx context.Context) error {
 
 func (r *Runner) failPull(i int, err error) {
 	r.pulls.failures++
-	r.pulls.next = r.cfg.Clock.Now().Add(plan.Backoff(r.template.Restart, r.pulls.failures))
+	r.pulls.next = r.cfg.Clock.Now().Add(plan.Backoff(r.template().Restart, r.pulls.failures))
 	// A fast clock is no reason to hammer a registry.
 	if soonest := r.cfg.Clock.After(RetryGap); r.pulls.next.Before(soonest) {
 		r.pulls.next = soonest
@@ -84,13 +84,17 @@ func (r *Runner) findImage(ctx context.Context, i int) (runtime.ImageInfo, error
 	if err != nil {
 		return runtime.ImageInfo{}, err
 	}
-	r.handle.Update(func(p *plan.Pod) { p.PinImage(p.Containers[i].Name, info.ID) })
+	r.handle.Update(func(p *plan.Pod) {
+		if p.Hash() == r.pod.Hash { // else the template has changed meanwhile
+			p.PinImage(p.Containers[i].Name, info.ID)
+		}
+	})
 	return info, nil
 }
 
 // pinnedImage returns no ID if the version has no image for the container, or it is gone.
 func (r *Runner) pinnedImage(ctx context.Context, i int) (runtime.ImageInfo, error) {
-	image := r.template.Containers[i].Image
+	image := r.template().Containers[i].Image
 	var pinned string
 	r.handle.View(func(p *plan.Pod) { pinned = p.PinnedImage(p.Containers[i].Name) })
 	if pinned == "" {
@@ -115,7 +119,7 @@ func (r *Runner) pinnedImage(ctx context.Context, i int) (runtime.ImageInfo, err
 
 // resolve finds an image locally or pulls it, as the pull policy has it.
 func (r *Runner) resolve(ctx context.Context, i int) (runtime.ImageInfo, error) {
-	image := r.template.Containers[i].Image
+	image := r.template().Containers[i].Image
 	if r.cfg.Pull != workload.PullByPolicy || !image.AlwaysPull {
 		info, err := r.cfg.Runtime.Image(ctx, image)
 		if err == nil {
@@ -138,7 +142,7 @@ func (r *Runner) resolve(ctx context.Context, i int) (runtime.ImageInfo, error) 
 }
 
 func (r *Runner) pull(ctx context.Context, i int) error {
-	image := r.template.Containers[i].Image
+	image := r.template().Containers[i].Image
 	login, err := r.secret(image.Login)
 	if err != nil {
 		return fmt.Errorf("the registry's password for %s: %w", image, err)
@@ -161,7 +165,7 @@ func (r *Runner) pull(ctx context.Context, i int) error {
 
 // PullsWith reports whether a secret is the login for any of the pod's images.
 func (r *Runner) PullsWith(secret string) bool {
-	return slices.ContainsFunc(r.template.Containers, func(c workload.Container) bool { return c.Image.Login == secret })
+	return slices.ContainsFunc(r.template().Containers, func(c workload.Container) bool { return c.Image.Login == secret })
 }
 
 // RetryPull ends the wait before the next pull.

@@ -90,7 +90,7 @@ func (r *Runner) checkSockets(ctx context.Context, probesGaveUp bool) (allOpen, 
 
 	starting = !look.StartIsOver
 	look.StartIsOver = look.StartIsOver || probesGaveUp
-	look.Wanted = append(r.cfg.EndpointPorts(r.revision), diagnose.ProbePorts(r.template)...)
+	look.Wanted = append(r.cfg.EndpointPorts(r.revision), diagnose.ProbePorts(*r.template())...)
 	look.Listening = sockets.Listening
 
 	r.ports.mu.Lock()
@@ -144,11 +144,14 @@ type eviction struct {
 func (r *Runner) watchFiles(ctx context.Context, i int, runID string) {
 	var before runtime.Written
 	for gap := firstFileGap; r.sleep(ctx, gap); {
-		written, err := r.cfg.Runtime.Written(ctx, runID)
-		if gap = min(4*gap, longestFileGap); err != nil {
+		if gap = min(4*gap, longestFileGap); r.developing() {
 			continue
 		}
-		r.report(diagnose.DataOutsideVolume(r.template.Containers[i].Name, written))
+		written, err := r.cfg.Runtime.Written(ctx, runID)
+		if err != nil {
+			continue
+		}
+		r.report(diagnose.DataOutsideVolume(r.template().Containers[i].Name, written))
 		if limit := r.rules.EvictAboveBytes; limit > 0 && written.Bytes > limit {
 			r.evict.Store(&eviction{i, runID, written.Bytes})
 			r.Wake()
@@ -163,7 +166,7 @@ func (r *Runner) watchFiles(ctx context.Context, i int, runID string) {
 
 // checkArchitecture says so if the image of container i, which is for another platform here, has no variant for the real one.
 func (r *Runner) checkArchitecture(ctx context.Context, i int, info runtime.ImageInfo) {
-	c := r.template.Containers[i]
+	c := r.template().Containers[i]
 	platforms := []string{info.Platform}
 	if len(info.Digests) > 0 { // it came from a registry, which may have other variants
 		if r.cfg.Pull == workload.PullNever {

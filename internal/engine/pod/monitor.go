@@ -23,7 +23,7 @@ type monitor struct {
 // startMonitor starts following the run of container i, which is c. It is called
 // inside an Update. adopted is the wall time of the adoption, or zero for a new run.
 func (r *Runner) startMonitor(i int, c *plan.Container, adopted time.Time) {
-	declared, runID := r.template.Containers[i], c.RunID
+	declared, runID := r.template().Containers[i], c.RunID
 	m := &monitor{}
 	r.monitors[i] = m
 
@@ -84,7 +84,7 @@ func (m *monitor) stopChecks() {
 func (r *Runner) awaitUptime(ctx context.Context, i int, runID string, wait time.Duration) {
 	for ; clock.SleepReal(ctx, wait); wait = RetryGap {
 		seen, err := r.cfg.Runtime.Pod(ctx, r.pod.ID)
-		if run := seen.Containers[r.template.Containers[i].Name]; err == nil && seen.Running && run.ID == runID && run.Running {
+		if run := seen.Containers[r.template().Containers[i].Name]; err == nil && seen.Running && run.ID == runID && run.Running {
 			r.updateContainer(i, func(c *plan.Container) { c.StayedUp = true })
 			return
 		}

@@ -19,7 +19,7 @@ import (
 func (r *Runner) probeTarget(i int, c *plan.Container, adopted time.Time) probes.Target {
 	runID, name := c.RunID, c.Name
 	target := probes.Target{
-		Probes: r.template.Containers[i].Probes,
+		Probes: r.template().Containers[i].Probes,
 		Host:   r.ip,
 		Start:  c.StartedAt,
 		From:   probes.Verdict{Started: c.Started, Ready: c.Ready},
@@ -31,7 +31,8 @@ func (r *Runner) probeTarget(i int, c *plan.Container, adopted time.Time) probes
 			code, err := r.cfg.Runtime.Exec(ctx, runID, runtime.Command{Args: args, Stdout: output, Stderr: output})
 			return code, r.ignoreIfGone(err)
 		},
-		RealStart: r.cfg.RealProcesses && r.cfg.Clock.Fast(),
+		ReportOnly: r.developing,
+		RealStart:  r.cfg.RealProcesses && r.cfg.Clock.Fast(),
 	}
 	if adopted.IsZero() {
 		target.OnStarted = func(role workload.ProbeRole, tookOver, allowed time.Duration) {
@@ -52,10 +53,13 @@ func (r *Runner) ignoreIfGone(err error) error {
 
 // probe runs the probes of container i, and stops it if they find it dead.
 func (r *Runner) probe(ctx context.Context, i int, target probes.Target) {
-	dead, wasAlive := false, false
+	dead, passed := false, map[workload.ProbeRole]bool{}
 	probes.Watch(ctx, r.cfg.Clock, target, func(result workload.ProbeResult, verdict probes.Verdict) {
 		dead = verdict.Dead
-		wasAlive = wasAlive || result.Passed && result.Role == workload.Liveness
+		passed[result.Role] = passed[result.Role] || result.Passed
+		if !result.Passed {
+			r.emitFailure(i, result, passed[result.Role])
+		}
 		if !r.recordResult(i, result, verdict) {
 			return
 		}
@@ -70,10 +74,10 @@ func (r *Runner) probe(ctx context.Context, i int, target probes.Target) {
 		r.Wake() // another container may be waiting for this
 	})
 	if dead {
-		if r.inspectsSockets() && !wasAlive {
+		if r.inspectsSockets() && !passed[workload.Liveness] {
 			r.checkSockets(ctx, true)
 		}
-		r.stopContainer(ctx, ctx, i)
+		r.stopContainer(ctx, ctx, i, r.template().Grace)
 		r.Wake()
 	}
 }
@@ -83,12 +87,17 @@ func (r *Runner) recordResult(i int, result workload.ProbeResult, verdict probes
 	r.handle.Note(func(p *plan.Pod) {
 		c := p.Containers[i]
 		c.AddResult(result)
-		if !result.Passed {
-			// What follows the colon is quoted from the app, and may differ each time.
-			kind, _, _ := strings.Cut(result.Cause, ": ")
-			r.emit(i, workload.Event{Warning: true, Reason: workload.ReasonProbeFailed, Message: result.Failure(), Topic: string(result.Role) + kind})
-		}
 		changed = verdict != probes.Verdict{Started: c.Started, Ready: c.Ready}
 	})
 	return changed
+}
+
+// emitFailure tells of a failed check. Those of a healthy start, before the probe has ever passed, are no warning.
+func (r *Runner) emitFailure(i int, result workload.ProbeResult, hasPassed bool) {
+	// What follows the colon is quoted from the app, and may differ each time.
+	kind, _, _ := strings.Cut(result.Cause, ": ")
+	r.emit(i, workload.Event{
+		Warning: hasPassed || result.Count >= result.Threshold,
+		Reason:  workload.ReasonProbeFailed, Message: result.Failure(), Topic: string(result.Role) + kind,
+	})
 }

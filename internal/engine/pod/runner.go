@@ -62,6 +62,8 @@ type Config struct {
 	Findings Findings
 	// EndpointPorts lists the ports at which routes reach the pods of a revision.
 	EndpointPorts func(revision string) []diagnose.Port
+	// Development returns nil unless the workload is being worked on. It takes no lock.
+	Development func() *Development
 	// OnStart is called after each start of a container.
 	OnStart func()
 
@@ -98,19 +100,19 @@ type Contexts struct {
 
 // Runner runs one pod. Any goroutine may call its exported methods, and only one may call Run.
 type Runner struct {
-	// These never change once Run has begun.
+	// These never change once Run has begun, but for pod.Hash, which follows the template.
 	cfg      *Config
 	handle   Handle
 	ctx      Contexts
 	pod      runtime.PodConfig
 	revision string
-	template workload.PodTemplate
 	rules    workload.Rules
 	volumes  map[string]string
 	wakeup   clock.Wakeup
 
 	// Any goroutine may use these.
 	lacksImage, retryPull atomic.Bool
+	currentTemplate       atomic.Pointer[workload.PodTemplate]
 	evict                 atomic.Pointer[eviction]
 	ports                 portState
 
@@ -119,10 +121,10 @@ type Runner struct {
 	// exists is set while the runtime may hold something of the pod.
 	exists    bool
 	createdAt time.Time
-	// scheduled, blocked, ip and hostIP repeat what was last written to the plan.Pod.
-	scheduled  bool
-	blocked    plan.Cause
-	ip, hostIP string
+	// scheduled, blocked and ip repeat what was last written to the plan.Pod.
+	scheduled bool
+	blocked   plan.Cause
+	ip        string
 	// imageIDs is what each container runs. It is nil until all are there.
 	imageIDs []string
 	pulls    pullBackoff
@@ -136,20 +138,24 @@ type Runner struct {
 
 // NewRunner returns the runner of p, of which it copies what never changes. The caller holds the worker's lock.
 func NewRunner(cfg *Config, handle Handle, spec workload.Spec, rules workload.Rules, p *plan.Pod) *Runner {
-	return &Runner{
+	r := &Runner{
 		cfg:           cfg,
 		handle:        handle,
 		pod:           runtime.PodConfig{ID: p.ID, Workload: spec.Key, Name: spec.Name, Region: p.Region, Hash: p.Hash(), BlockedPorts: rules.BlockedPorts},
 		revision:      p.Revision,
 		rules:         rules,
-		template:      p.Template(),
 		volumes:       p.Volumes,
 		wakeup:        clock.NewWakeup(),
 		foreignImages: map[string]bool{},
 		exists:        p.MayExist(),
 		monitors:      make([]*monitor, len(p.Containers)),
 	}
+	r.currentTemplate.Store(new(p.Template()))
+	return r
 }
+
+// template changes only in development, and keeps its containers' names and order.
+func (r *Runner) template() *workload.PodTemplate { return r.currentTemplate.Load() }
 
 // Wake makes the runner look at its pod again.
 func (r *Runner) Wake() { r.wakeup.Notify() }
@@ -183,6 +189,7 @@ func (r *Runner) sync(ctx context.Context) (wake time.Time, err error) {
 	if err := r.observe(ctx); err != nil {
 		return wake, err
 	}
+	r.takeChanges(ctx)
 	if err := r.evictIfDue(ctx); err != nil {
 		return wake, err
 	}
@@ -273,6 +280,6 @@ func (r *Runner) updateContainer(i int, change func(*plan.Container)) {
 
 // emit sends an event about container i.
 func (r *Runner) emit(i int, event workload.Event) {
-	event.Container = r.template.Containers[i].Name
+	event.Container = r.template().Containers[i].Name
 	r.handle.Emit(event)
 }

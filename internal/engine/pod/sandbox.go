@@ -29,13 +29,13 @@ func (r *Runner) observe(ctx context.Context) error {
 		})
 		return r.removeSandbox(ctx)
 	}
-	for i, declared := range r.template.Containers {
+	for i, declared := range r.template().Containers {
 		if c, run := r.container(i), seen.Containers[declared.Name]; c.Running && (run.ID != c.RunID || !run.Running) {
 			r.recordExit(i, c.RunID, run)
 		}
 	}
 	r.recordAddress(seen)
-	for i, declared := range r.template.Containers {
+	for i, declared := range r.template().Containers {
 		if run := seen.Containers[declared.Name]; run.Running && r.monitors[i] == nil {
 			r.adopt(i, run)
 		}
@@ -66,7 +66,7 @@ func (r *Runner) recordAddress(seen runtime.Pod) {
 		r.handle.View(func(p *plan.Pod) { p.Seen = time.Now() })
 		return
 	}
-	r.ip, r.hostIP = seen.IP, seen.HostIP
+	r.ip = seen.IP
 	r.handle.Update(func(p *plan.Pod) { p.IP, p.HostIP, p.Seen = seen.IP, seen.HostIP, time.Now() })
 }
 
@@ -88,11 +88,11 @@ func (r *Runner) removeSandbox(ctx context.Context) error {
 
 // markDown notes that nothing of the pod runs, which takes it off the edge.
 func (r *Runner) markDown() {
-	r.ip, r.hostIP = "", ""
+	r.ip = ""
 	r.handle.Update(func(p *plan.Pod) {
 		p.IP, p.HostIP = "", ""
 		for _, c := range p.Containers {
-			c.EndRun(r.template.Restart, r.cfg.Clock.Now(), time.Now())
+			c.EndRun(r.template().Restart, r.cfg.Clock.Now(), time.Now())
 			c.Rewind()
 		}
 	})

@@ -15,7 +15,7 @@ import (
 // start runs container i. Its error is no fault of the container's.
 func (r *Runner) start(ctx context.Context, i int) error {
 	var run runtime.Run
-	config, err := r.containerConfig(i)
+	config, err := r.containerConfig(i, r.imageIDs[i])
 	if err == nil {
 		run, err = r.cfg.Runtime.Start(ctx, r.pod, config)
 	}
@@ -37,7 +37,7 @@ func (r *Runner) start(ctx context.Context, i int) error {
 
 // recordStart notes a new run of container i, and monitors it.
 func (r *Runner) recordStart(i int, run runtime.Run) {
-	declared := r.template.Containers[i]
+	declared := r.template().Containers[i]
 	r.updateContainer(i, func(c *plan.Container) {
 		event := workload.Event{Reason: workload.ReasonStarted, Message: "started " + declared.Image.String()}
 		if c.CountAttempt() {

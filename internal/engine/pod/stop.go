@@ -48,21 +48,21 @@ func (r *Runner) stopPod() (gone bool) {
 func (r *Runner) stopGracefully() {
 	dropped := r.cfg.Edge.CountDropped(r.pod.ID)
 	if r.rules.SignalFirst {
-		deadline := time.Now().Add(r.template.Grace)
+		deadline := time.Now().Add(r.template().Grace)
 		if r.cfg.RealProcesses {
 			clock.SleepReal(r.ctx.Server, signalLead)
 		}
 		r.stopContainers(r.ctx.Grace, r.stopAndJudge)
 		r.drain(deadline) // the last answers may still be on their way to slow visitors
 	} else {
-		r.drain(time.Now().Add(r.template.Grace))
+		r.drain(time.Now().Add(r.template().Grace))
 		r.stopContainers(r.ctx.Grace, r.stopAndJudge)
 	}
 
 	if n := dropped(); n > 0 && r.judgesStop() {
 		container := ""
-		if len(r.template.Containers) == 1 {
-			container = r.template.Containers[0].Name
+		if len(r.template().Containers) == 1 {
+			container = r.template().Containers[0].Name
 		}
 		r.cfg.Findings.Report(r.pod.Workload, diagnose.RequestsDropped(container, r.pod.ID, n))
 	}
@@ -83,9 +83,9 @@ func (r *Runner) drain(deadline time.Time) {
 
 // stopAndJudge stops container i of a stopping pod, and tells how it took SIGTERM.
 func (r *Runner) stopAndJudge(i int) {
-	c, grace, signalled := r.container(i), r.template.Grace, time.Now()
+	c, grace, signalled := r.container(i), r.template().Grace, time.Now()
 	waitsFor := fmt.Sprintf("the container %s ignores SIGTERM or is slow to end; it is killed when its grace period of %v is over", c.Name, grace)
-	r.explainIfLong(c.Name, waitsFor, func() { r.stopContainer(r.ctx.Server, r.ctx.Grace, i) })
+	r.explainIfLong(c.Name, waitsFor, func() { r.stopContainer(r.ctx.Server, r.ctx.Grace, i, grace) })
 	if !c.Running || r.ctx.Grace.Err() != nil {
 		return
 	}
@@ -119,7 +119,7 @@ func (r *Runner) explainIfLong(container, what string, wait func()) {
 
 // stopContainers calls stop for each container, before those that it depends on.
 func (r *Runner) stopContainers(graceCtx context.Context, stop func(i int)) {
-	for _, wave := range plan.StopOrder(r.template.Containers) {
+	for _, wave := range plan.StopOrder(r.template().Containers) {
 		var stopping sync.WaitGroup
 		for _, i := range wave {
 			stopping.Go(func() {
@@ -134,9 +134,9 @@ func (r *Runner) stopContainers(graceCtx context.Context, stop func(i int)) {
 
 // stopContainer ends container i gracefully, unless graceCtx ends first. While
 // retryCtx lasts, a request that did not get through is sent again.
-func (r *Runner) stopContainer(retryCtx, graceCtx context.Context, i int) {
+func (r *Runner) stopContainer(retryCtx, graceCtx context.Context, i int, grace time.Duration) {
 	for {
-		err := r.cfg.Runtime.Stop(graceCtx, r.pod.ID, r.template.Containers[i].Name, r.template.Grace)
+		err := r.cfg.Runtime.Stop(graceCtx, r.pod.ID, r.template().Containers[i].Name, grace)
 		if !errors.Is(err, workload.ErrRuntimeAway) || !clock.SleepReal(retryCtx, RetryGap) {
 			return
 		}
