@@ -127,7 +127,7 @@ func (t *tracked) forwardEvent(e workload.Event) {
 	case workload.ReasonRolledOut:
 		text = "Pod deployment finished" // the one wording that the platform documents
 	case workload.ReasonRolloutFailed, workload.ReasonRestarted, workload.ReasonGaveUp, workload.ReasonOutOfMemory,
-		workload.ReasonUnhealthy, workload.ReasonPullFailed, workload.ReasonScaled, "Evicted":
+		workload.ReasonUnhealthy, workload.ReasonPullFailed, workload.ReasonScaled, workload.ReasonEvicted:
 	default:
 		return
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -102,6 +103,8 @@ func TestRealRequestsAndAnswersFitOpenAPI(t *testing.T) {
 	}
 	r.Call(http.MethodPost, "/_sim/faults", bodies["addFault"])
 	r.Call(http.MethodPut, "/_sim/scripts", bodies["setScripts"])
+	zone := servertest.JSON[struct{ Password string }](r.Call(http.MethodPost, "/storagezone", `{"Name": "files", "Region": "DE"}`))
+	r.Visit(http.MethodPut, "", "/files/a.txt", "AccessKey", zone.Password).Want(http.StatusCreated)
 
 	// Reads come first, and then what leaves the least for others.
 	paths := slices.Sorted(maps.Keys(doc.Paths.Map()))
@@ -115,7 +118,8 @@ func TestRealRequestsAndAnswersFitOpenAPI(t *testing.T) {
 			if strings.Contains(path, "{pod}") {
 				app = r.wait("test", workload.Active)
 			}
-			filled := strings.NewReplacer("{app}", "test", "{pod}", app.Status.Pods[0].ID, "{region}", "NY", "{fault}", "1").Replace(path)
+			filled := strings.NewReplacer("{zone}/files", "files/files", "{zone}/file", "files/file?path=a.txt",
+				"{app}", "test", "{pod}", app.Status.Pods[0].ID, "{region}", "NY", "{fault}", "1").Replace(path)
 			r.exchangeFits(op, method, filled, bodies[op.OperationID])
 		}
 	}

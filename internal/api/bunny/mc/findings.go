@@ -52,7 +52,7 @@ func addressFindings(c ContainerRequest, containers map[string]string) (found []
 	return found
 }
 
-func isMailPort(port int) bool { return port == 25 || port == 465 || port == 587 || port == 2525 }
+func isMailPort(port int) bool { return slices.Contains(Rules(nil).BlockedPorts, port) }
 
 func variableFindings(c ContainerRequest) (found []workload.Finding) {
 	add := func(code workload.FindingCode, name, problem, fix string) {

@@ -149,7 +149,7 @@ func TestEachBrokenConfigurationRaisesItsFindingAndItsMendedOneDoesNot(t *testin
 			return append(first, servertest.ContainerJSON("cache", image, append(members, servertest.Args("-http=9090"))...))
 		}
 		app := servertest.AppJSON
-		for code, example := range map[workload.FindingCode][2]string{
+		examples := map[workload.FindingCode][2]string{
 			workload.FindingSiblingHostname:    {app(withCache(web(variables("URL=http://cache:9090")))), app(withCache(web(variables("URL=http://localhost:9090"))))},
 			workload.FindingUnexpandedVariable: {app(web(variables("MODE=${MODE}"))), app(web(variables("MODE=live")))},
 			workload.FindingRepeatedVariable:   {app(web(variables("A=1", "A=2"))), app(web(variables("A=2")))},
@@ -158,21 +158,24 @@ func TestEachBrokenConfigurationRaisesItsFindingAndItsMendedOneDoesNot(t *testin
 			workload.FindingSeparateVolumes:    {app(web(mount), volume, twoPods), app(web(mount), volume, onePod)},
 			workload.FindingVolumeDowntime:     {app(web(mount), volume), app(web())},
 			workload.FindingSharedVolume:       {app(withCache(web(mount), mount), volume), app(withCache(web(), mount), volume)},
-		} {
-			created := s.Create(example[0])
-			if liveFinding(s, created.ID, code) == "" {
+		}
+		apps := map[workload.FindingCode]servertest.App{}
+		for code, example := range examples {
+			if apps[code] = s.Create(example[0]); liveFinding(s, apps[code].ID, code) == "" {
 				t.Errorf("%s was not raised at once", code)
 			}
-			created.WaitStatus("active")
-			created.Call(http.MethodPut, "", example[1]).Want(http.StatusOK)
-			if created.WaitStatus("active"); liveFinding(s, created.ID, code) != "" {
+		}
+		for code, app := range apps {
+			app.WaitStatus("active")
+			app.Call(http.MethodPut, "", examples[code][1]).Want(http.StatusOK)
+		}
+		for code, app := range apps {
+			if app.WaitStatus("active"); liveFinding(s, app.ID, code) != "" {
 				t.Errorf("%s outlasted its mending", code)
 			}
-			events := s.Call(http.MethodGet, "/_sim/events?app="+created.ID, "").Body
-			if strings.Count(events, fmt.Sprintf(`"code":%q`, code)) != 2 {
+			if events := s.Call(http.MethodGet, "/_sim/events?app="+app.ID, "").Body; strings.Count(events, fmt.Sprintf(`"code":%q`, code)) != 2 {
 				t.Errorf("want one event that raises %s and one that resolves it, got %s", code, events)
 			}
-			created.Call(http.MethodDelete, "", "").Want(http.StatusOK)
 		}
 	}, servertest.TimeScale(10))
 }

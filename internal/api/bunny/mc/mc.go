@@ -55,6 +55,7 @@ func Mount(server *api.Server, router api.Router, p api.Platform) (api.Hooks, er
 		return api.Hooks{}, err
 	}
 	a := &API{Store: p.Store, Engine: p.Engine, Edge: p.Edge, Plan: plan, Telemetry: p.Telemetry, Events: p.Telemetry.Event, Findings: p.Telemetry.SetFindings}
+	p.Engine.SetRules(Kind, Rules(p.Lenient))
 	a.Register(router)
 	mountShells(router, a, p)
 	server.Control.Add(a.controlRoutes()...)

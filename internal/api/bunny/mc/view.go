@@ -2,7 +2,6 @@ package mc
 
 import (
 	"cmp"
-	"context"
 	"net"
 	"net/http"
 	"strconv"
@@ -183,9 +182,6 @@ func (v *view) anycastAddress(e EndpointRequest) string {
 	}
 	return ""
 }
-
-// WithProductionHosts is api.WithIntercepted.
-func WithProductionHosts(ctx context.Context) context.Context { return api.WithIntercepted(ctx) }
 
 // publicHost names a zone as the caller can reach it: on the port that it
 // called, which behind a port mapping is not the one that we listen on.
