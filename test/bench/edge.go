@@ -3,27 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api/bunny/mc"
 )
-
-const nginxConfig = `daemon off;
-worker_processes auto;
-pid %[1]s/nginx.pid;
-events {}
-http {
-	access_log off;
-	keepalive_requests 1000000;
-	upstream pod { server %[2]s:8080; keepalive 64; keepalive_requests 1000000; }
-	server {
-		listen %[3]s;
-		location / { proxy_pass http://pod; proxy_http_version 1.1; proxy_set_header Connection ""; }
-	}
-}`
 
 func (b *bench) edge(ctx context.Context) ([]row, error) {
 	s, app, err := b.onePod(ctx, "direct")
@@ -34,20 +19,27 @@ func (b *bench) edge(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	address, err := freeAddress()
-	if err != nil {
-		return nil, err
+	upstream := fmt.Sprintf("upstream pod { server %s:8080; keepalive 64; keepalive_requests 1000000; }", status.Pods[0].IP)
+	const proxy = `proxy_pass http://pod; proxy_http_version 1.1; proxy_set_header Connection "";`
+	var rows []row
+	for _, c := range []struct {
+		row
+		path, location string
+	}{
+		{row{what: "Requests a second to a pod through the whole CDN, against nginx as a proxy", atLeast: 0.5}, "/", proxy},
+		{row{what: "Cache hits a second, against nginx's cache", atLeast: 0.8}, "/site.css", proxy + "proxy_cache cache; proxy_cache_valid 1h;"},
+	} {
+		nginx, err := b.nginx(ctx, upstream, c.location, c.path)
+		if err != nil {
+			return nil, err
+		}
+		r, err := c.inTurns(b.rounds, site{app.url + c.path, app.host}.load(ctx, 32), nginx.load(ctx, 32))
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, r)
 	}
-	config, nginx := b.path("nginx.conf"), site{url: "http://" + address}
-	if err := os.WriteFile(config, fmt.Appendf(nil, nginxConfig, b.dir, status.Pods[0].IP, address), 0o600); err != nil {
-		return nil, err
-	}
-	if _, err := b.launch(ctx, nginx, "nginx", "-e", "stderr", "-c", config); err != nil {
-		return nil, err
-	}
-	r := row{what: "Requests a second through the edge, 32 connections, against nginx", atLeast: 0.3}
-	r, err = r.inTurns(b.rounds, app.load(ctx, 32), nginx.load(ctx, 32))
-	return []row{r}, err
+	return rows, nil
 }
 
 func (b *bench) relay(ctx context.Context) ([]row, error) {

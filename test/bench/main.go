@@ -23,7 +23,7 @@ import (
 )
 
 func main() {
-	only := flag.String("only", "", "parts to run, with commas between: create, many, edge, start, scale, idle, probes, relay, growth, leftovers")
+	only := flag.String("only", "", "parts to run, with commas between: "+strings.Join(partNames(), ", "))
 	program := flag.String("program", "", "the bunnysim to measure, such as an earlier release (default: built from this source)")
 	rounds := flag.Int("rounds", 9, "turns that each side takes")
 	flag.Parse()
@@ -44,11 +44,15 @@ type part struct {
 	needs []string
 }
 
-func run(ctx context.Context, only string, rounds int, program string) (err error) {
-	parts := []part{
+func allParts() []part {
+	return []part{
 		{"create", (*bench).create, nil},
+		{"first", (*bench).first, nil},
 		{"many", (*bench).many, nil},
+		{"warm", (*bench).warm, nil},
 		{"edge", (*bench).edge, []string{"wrk", "nginx"}},
+		{"storage", (*bench).storage, []string{"nginx"}},
+		{"database", (*bench).database, nil},
 		{"start", (*bench).startUp, nil},
 		{"scale", (*bench).scale, nil},
 		{"idle", (*bench).idleCPU, nil},
@@ -57,6 +61,17 @@ func run(ctx context.Context, only string, rounds int, program string) (err erro
 		{"growth", (*bench).growth, nil},
 		{"leftovers", (*bench).leftovers, nil},
 	}
+}
+
+func partNames() (names []string) {
+	for _, p := range allParts() {
+		names = append(names, p.name)
+	}
+	return names
+}
+
+func run(ctx context.Context, only string, rounds int, program string) (err error) {
+	parts := allParts()
 	if only != "" {
 		wanted := strings.Split(only, ",")
 		if parts = slices.DeleteFunc(parts, func(p part) bool { return !slices.Contains(wanted, p.name) }); len(parts) != len(wanted) {

@@ -90,28 +90,6 @@ func pollGap(apps int) time.Duration {
 	return time.Duration(min(apps, manyApps)) * 3 * time.Millisecond
 }
 
-// remove returns when the apps' pods are gone, and deletes the apps.
-func (s server) remove(ctx context.Context, apps []deployed) error {
-	for _, app := range apps {
-		if err := s.Undeploy(ctx, app.id); err != nil {
-			return err
-		}
-	}
-	for _, app := range apps {
-		err := poll(ctx, 50*time.Millisecond, func() (bool, error) {
-			status, err := s.status(ctx, app)
-			return len(status.Pods) == 0, err
-		})
-		if err == nil {
-			err = s.DeleteApp(ctx, app.id)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s server) status(ctx context.Context, app deployed) (workload.Status, error) {
 	described, err := s.Describe(ctx, app.id, false)
 	return described.Status, err

@@ -40,7 +40,7 @@ func (b *bench) startUp(ctx context.Context) ([]row, error) {
 			return took, errors.Join(err, p.stop())
 		}
 	}
-	started := row{what: "Start to first answer on `sim`, against a Go server that does nothing", unit: " ms", atMost: 4}
+	started := row{what: "Start to first answer on `sim`, against a Go server that does nothing", unit: " ms", atMost: 3.5}
 	started, err = started.inTurns(b.rounds, turn(0, func() (process, error) {
 		s, err := b.serveFrom(ctx, dir, "--runtime", "sim")
 		return s.process, err

@@ -57,7 +57,7 @@ func newInstanceIn(t *testing.T, dir string, env ...string) *instance {
 
 func (in *instance) serveCommand() *exec.Cmd {
 	command := servertest.Command(in.t, "serve", "--addr=127.0.0.1:0", "--tls-addr=127.0.0.1:0",
-		"--pull=never", "--plan=unlimited", "--data-dir="+in.dir)
+		"--pull=never", "--plan=unlimited", "--warm-pods=1", "--data-dir="+in.dir)
 	command.Env = append(command.Env, in.env...)
 	return command
 }
