@@ -87,18 +87,6 @@ func TestAWildcardServesTheNamesUnderItThatNoRouteHas(t *testing.T) {
 	r.get("Host", "example.test").want(t, http.StatusNotFound)
 }
 
-func TestAChangeNamesTheHostsThatCameAndWent(t *testing.T) {
-	r := newRig(t)
-	got := r.SetRoutes(map[workload.Key]*workload.Route{key("web"): webRoute("shop", "new.localhost"), key("heir"): webRoute("shop", shopHost)})
-	if !slices.Equal(got.AddedHosts, []string{"new.localhost"}) || got.RemovedHosts != nil || got.Peers {
-		t.Errorf("passing a host on gave %+v", got)
-	}
-	got = r.SetRoutes(map[workload.Key]*workload.Route{key("web"): {Peers: workload.Peers{Group: "g"}}})
-	if !slices.Equal(got.RemovedHosts, []string{"new.localhost"}) || got.AddedHosts != nil || !got.Peers {
-		t.Errorf("dropping a host gave %+v", got)
-	}
-}
-
 func TestThePortsOfOneChangeAreSavedInOneWrite(t *testing.T) {
 	r, routes := newRig(t), map[workload.Key]*workload.Route{}
 	for i := range 20 {

@@ -15,9 +15,11 @@ package edge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log"
 	"log/slog"
 	"net"
+	"net/http"
 	"sync"
 
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -42,6 +44,8 @@ type Config struct {
 	// Locate gives a region's place in degrees. It is called under the edge's lock, and must not block.
 	Locate func(region string) (lat, lon float64, ok bool)
 	Ports  PortStore
+	// MainAccount is the one whose workloads win a stable host that several want.
+	MainAccount string
 	// HTTPPort is where the server that calls ServeHTTP listens.
 	HTTPPort int
 	// TLSPort is where it does so with TLS.
@@ -66,6 +70,8 @@ type Edge struct {
 	changing sync.Mutex
 	ports    portTable
 	builders map[string]Builder
+	// direct holds the servers that Direct has opened, by workload.
+	direct map[workload.Key]*http.Server
 
 	mu       sync.Mutex
 	closed   bool
@@ -85,6 +91,7 @@ func New(config Config) *Edge {
 		config:   config,
 		proxyLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
 		builders: map[string]Builder{},
+		direct:   map[workload.Key]*http.Server{},
 		routes:   newRouteTable(),
 		backends: map[workload.Key][]*pod{},
 		pods:     map[string]*pod{},
@@ -108,6 +115,9 @@ func (e *Edge) Close() error {
 	e.mu.Unlock()
 
 	err := e.ports.close()
+	for _, direct := range e.direct {
+		err = errors.Join(err, direct.Close())
+	}
 	e.running.Wait()
 	return err
 }

@@ -13,29 +13,20 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// Change is what a call of SetRoutes did to the names that are served.
-type Change struct {
-	AddedHosts, RemovedHosts []string
-	// Peers is set if the names or ports at which pods call their peers may differ now.
-	Peers bool
-}
-
 // SetRoutes adds, replaces and, for nil, deletes the given routes, and leaves
 // the others alone. When it returns, their ports are bound and in the PortStore.
-func (e *Edge) SetRoutes(specs map[workload.Key]*workload.Route) Change {
+func (e *Edge) SetRoutes(specs map[workload.Key]*workload.Route) {
 	e.changing.Lock()
 	defer e.changing.Unlock()
-	return e.setRoutes(specs)
+	e.setRoutes(specs)
 }
 
-func (e *Edge) setRoutes(specs map[workload.Key]*workload.Route) Change {
+func (e *Edge) setRoutes(specs map[workload.Key]*workload.Route) {
 	if e.closed || len(specs) == 0 {
-		return Change{}
+		return
 	}
 	// A fixed order gives a contested host or port to the same route each time.
-	keys := slices.SortedFunc(maps.Keys(specs), func(a, b workload.Key) int {
-		return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.ID, b.ID))
-	})
+	keys := slices.SortedFunc(maps.Keys(specs), compareKeys)
 	// Ports are freed before any is bound, so that one change can pass a port on.
 	for _, key := range keys {
 		e.ports.release(key, specs[key])
@@ -51,13 +42,14 @@ func (e *Edge) setRoutes(specs map[workload.Key]*workload.Route) Change {
 	e.ports.save()
 
 	e.mu.Lock()
-	change := e.routes.setAll(keys, routes)
+	for i, key := range keys {
+		e.routes.set(key, routes[i])
+	}
 	e.mu.Unlock()
 
 	for _, key := range keys {
 		e.ports.serve(key)
 	}
-	return change
 }
 
 // Serves reports whether a route has this host, which may have a port and any letter case.

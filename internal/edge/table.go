@@ -7,6 +7,9 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
+// maxHost is the longest host name.
+const maxHost = 253
+
 // routeTable finds routes by key, by host and by workload. It is written with
 // both of the edge's locks held, so either lets one read it.
 type routeTable struct {
@@ -15,60 +18,40 @@ type routeTable struct {
 	claims    map[string][]workload.Key
 	leadingTo index[workload.Key, *route]
 	peers     peerTable
+	// stableHosts is the name that each workload wants, and stableClaims lists those that want a name, by rank.
+	stableHosts  map[workload.Key]string
+	stableClaims map[string][]workload.Key
 }
 
 func newRouteTable() routeTable {
 	return routeTable{
-		byKey:     map[workload.Key]*route{},
-		claims:    map[string][]workload.Key{},
-		leadingTo: index[workload.Key, *route]{},
-		peers:     newPeerTable(),
+		byKey:        map[workload.Key]*route{},
+		claims:       map[string][]workload.Key{},
+		leadingTo:    index[workload.Key, *route]{},
+		peers:        newPeerTable(),
+		stableHosts:  map[workload.Key]string{},
+		stableClaims: map[string][]workload.Key{},
 	}
 }
 
-// ofHost returns the route that has the name, or else the one with the nearest wildcard above it.
+// ofHost returns the route that has the name, or else the one with the nearest wildcard above it, or else that of a stable host.
 func (t routeTable) ofHost(name string) *route {
+	if len(name) > maxHost {
+		return nil
+	}
 	claims := t.claims[name]
-	for more := true; len(claims) == 0 && more; {
-		if _, name, more = strings.Cut(name, "."); more {
-			claims = t.claims["*."+name]
+	for domain, more := name, true; len(claims) == 0 && more; {
+		if _, domain, more = strings.Cut(domain, "."); more {
+			claims = t.claims["*."+domain]
 		}
 	}
 	if len(claims) == 0 {
-		return nil
+		return t.ofStableHost(name)
 	}
 	return t.byKey[claims[0]]
 }
 
-// setAll gives each key the route of its index. Nil deletes.
-func (t routeTable) setAll(keys []workload.Key, routes []*route) (change Change) {
-	wasServed := map[string]bool{}
-	for i, key := range keys {
-		for _, r := range [...]*route{t.byKey[key], routes[i]} {
-			if r == nil {
-				continue
-			}
-			change.Peers = change.Peers || hasPeers(r.spec)
-			for _, host := range r.hosts {
-				wasServed[host] = len(t.claims[host]) > 0
-			}
-		}
-	}
-	for i, key := range keys {
-		t.set(key, routes[i])
-	}
-	for host, was := range wasServed {
-		switch is := len(t.claims[host]) > 0; {
-		case is && !was:
-			change.AddedHosts = append(change.AddedHosts, host)
-		case was && !is:
-			change.RemovedHosts = append(change.RemovedHosts, host)
-		}
-	}
-	return change
-}
-
-// set replaces a route, which keeps its rank for the hosts that it still wants.
+// set replaces a route, which keeps its rank for the hosts that it still wants. Nil deletes.
 func (t routeTable) set(key workload.Key, r *route) {
 	if old := t.byKey[key]; old != nil {
 		for _, host := range old.hosts {

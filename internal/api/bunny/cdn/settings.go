@@ -8,6 +8,7 @@ type Zone struct {
 	Name string `json:"name"`
 	// Generated is set for the zone that came with an app's endpoint.
 	Generated bool       `json:"generated,omitzero"`
+	// Hostnames start with the local one.
 	Hostnames []Hostname `json:"hostnames"`
 	Origin    Origin     `json:"origin"`
 	Settings  Settings   `json:"settings"`

@@ -83,7 +83,11 @@ func (v *visit) identify() (err error) {
 	}
 	v.request.Path = cleanPath(v.request.Path)
 	v.extension = v.request.Extension()
-	v.hostname, _ = v.zone.hostname(v.request.HostName)
+	var listed bool
+	if v.hostname, listed = v.zone.hostname(v.request.HostName); !listed {
+		// The edge has other local names for an app. They count as the zone's.
+		v.hostname = v.zone.Hostnames[0]
+	}
 	if v.request.IP, err = edge.VisitorAddress(r); err != nil {
 		return err
 	}
