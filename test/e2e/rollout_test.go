@@ -8,20 +8,23 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
 	"github.com/bunnysim/bunnysim/internal/testkit"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// The app has no probe and exits the moment it gets SIGTERM, so all the care is the platform's.
+// The app has no probe. On SIGTERM it finishes its requests, as the platform asks.
 func TestChangesUnderLoadFailNoRequest(t *testing.T) {
 	t.Parallel()
 	name := unusedName()
 	build := func(tag string) testimage.Config {
-		return testimage.Config{Env: []string{"TESTAPP_SIGTERM=abrupt", "TESTAPP_VERSION=" + tag}}
+		return testimage.Config{Env: []string{"TESTAPP_VERSION=" + tag}}
 	}
 	v1 := testimage.Variant(t, name+":v1", build("v1"))
 	testimage.Variant(t, name+":v2", build("v2"))
@@ -31,7 +34,7 @@ func TestChangesUnderLoadFailNoRequest(t *testing.T) {
 	step := func(name string, change func(*testing.T, servertest.App)) {
 		if !t.Run(name, func(t *testing.T) {
 			app := within(t, s, shared)
-			defer startLoad(t, s, app)()
+			defer startLoad(t, s, app, func(err error) { t.Error(err) })()
 			change(t, app)
 		}) {
 			t.FailNow()
@@ -75,6 +78,50 @@ func TestChangesUnderLoadFailNoRequest(t *testing.T) {
 		patchContainer(app, servertest.Args("-version", "v3"))
 		wantAnswersFrom(t, app, settledAt(app, 2), "v3")
 	})
+	wantNoFinding(t, s, shared, workload.FindingRequestsDropped, workload.FindingSigtermIgnored)
+}
+
+func TestAppThatExitsAtOnceLosesRequestsUnlessDrainIsLenient(t *testing.T) {
+	t.Parallel()
+	for _, lenient := range []workload.Lenient{nil, {"drain"}} {
+		t.Run(fmt.Sprint("lenient ", lenient), func(t *testing.T) {
+			t.Parallel()
+			s := servertest.Docker(t, func(c *server.Config) { c.Lenient = lenient })
+			app := deploy(s, web(t, s, listening(8080), servertest.Args("-sigterm", "abrupt")))
+			old := podNames(app.WaitStatus("active"))[0]
+
+			var lost atomic.Int64
+			stop := startLoad(t, s, app, func(error) { lost.Add(1) })
+			// One upload is in flight however long a busy Docker takes to send the signal.
+			body, upload := io.Pipe()
+			request := testkit.Value(http.NewRequest("POST", "http://"+app.Endpoints()[0].PublicHost+"/upload", body))(t)
+			var uploading sync.WaitGroup
+			uploading.Go(func() {
+				response, err := (&http.Client{Transport: s.HTTP.Transport}).Do(request)
+				if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
+					lost.Add(1)
+				}
+			})
+			testkit.Value(upload.Write(make([]byte, 1<<20)))(t)
+
+			app.Call("POST", "/restart", "").Want(http.StatusOK)
+			app.Wait("the old pod to be gone, or to wait for the upload", func(o servertest.Overview) bool {
+				return !slices.Contains(podNames(o), old) || strings.Contains(s.Log(), "waiting for its visitors' requests")
+			})
+			upload.Close()
+			uploading.Wait()
+			settledAt(app, 1)
+			stop()
+
+			if dropped := lost.Load() > 0; dropped != (lenient == nil) {
+				t.Fatalf("%d requests were lost", lost.Load())
+			} else if dropped {
+				waitForFinding(t, s, app, workload.FindingRequestsDropped, "The pod "+old+" failed")
+			} else {
+				wantNoFinding(t, s, app, workload.FindingRequestsDropped)
+			}
+		})
+	}
 }
 
 // wantAnswersFrom visits until each pod of an overview has answered. No other pod or version may.
@@ -94,8 +141,8 @@ func wantAnswersFrom(t *testing.T, app servertest.App, o servertest.Overview, ve
 // visitor repeats one request, whose answer must hold want.
 type visitor struct{ method, path, body, want string }
 
-// startLoad keeps requests in flight until stop is called. Any that fails, fails the test.
-func startLoad(t *testing.T, s *servertest.Server, app servertest.App) (stop func()) {
+// startLoad keeps requests in flight until stop is called. A visitor gives up at its first failure.
+func startLoad(t *testing.T, s *servertest.Server, app servertest.App, failed func(error)) (stop func()) {
 	host := app.Endpoints()[0].PublicHost
 	ctx, cancel := context.WithCancel(t.Context())
 	var visiting sync.WaitGroup
@@ -105,7 +152,7 @@ func startLoad(t *testing.T, s *servertest.Server, app servertest.App) (stop fun
 		visiting.Go(func() {
 			for pace := time.Tick(25 * time.Millisecond); ; <-pace {
 				if err := v.visit(s, host); err != nil {
-					t.Errorf("%s %s: %v", v.method, v.path, err)
+					failed(fmt.Errorf("%s %s: %w", v.method, v.path, err))
 					return
 				}
 				if ctx.Err() != nil {
