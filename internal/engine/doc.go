@@ -35,7 +35,7 @@
 //	a transaction of the store
 //	Engine.mu                               the set of workers
 //	worker.mu                               one spec and its World
-//	all others                              the scheduler's, the spare's, the Edge's, the Observer's, ...
+//	all others                              the scheduler's, the warm pool's, the Edge's, the Observer's, ...
 //
 // So Status, and every other method that does not save, may be called inside a
 // transaction of the store, a write included. The commands may not, as they
@@ -55,7 +55,7 @@
 //	├─ watchRuntime                 passes the runtime's hints to runners
 //	├─ resync                       wakes all runners now and then, and sweeps
 //	├─ sampleUsage, sampleVolumes
-//	├─ keepSpare                    with Config.Spare
+//	├─ keepWarm                     with Config.WarmPods
 //	└─ followImages                 with Config.FollowImages
 //
 // Each call of Changes has one more, which ends with that call's context.

@@ -31,8 +31,10 @@ type Config struct {
 	FollowImages bool
 	// MaxPods caps the pods of all workloads together. Zero is no cap.
 	MaxPods int
-	// Spare keeps one empty pod ready for the next that is needed.
-	Spare bool
+	// WarmPods is the number of empty pods that are kept ready. If it is negative, recent bursts decide.
+	WarmPods int
+	// WarmAtStart builds them without waiting for a first pod.
+	WarmAtStart bool
 	// RealProcesses says that containers really run. Their sockets and files are
 	// then inspected, and a start gets its time in real seconds, however fast the clock runs.
 	RealProcesses bool
@@ -69,7 +71,7 @@ type Engine struct {
 	scheduler *scheduler
 	endpoints *endpoints
 	changes   changeFeed
-	spare     spare
+	warm      warmPool
 	// resyncNow and tagsChanged wake resync and followImages.
 	resyncNow, tagsChanged clock.Wakeup
 	// accountVolumes is held while an account-wide volume is checked for holders and removed.
@@ -93,7 +95,7 @@ func New(cfg Config) (*Engine, error) {
 		scheduler:      newScheduler(cfg.MaxPods),
 		endpoints:      newEndpoints(),
 		rules:          map[string]workload.Rules{},
-		spare:          spare{containerStarted: clock.NewWakeup()},
+		warm:           warmPool{activity: clock.NewWakeup()},
 		resyncNow:      clock.NewWakeup(),
 		tagsChanged:    clock.NewWakeup(),
 		accountVolumes: make(slowLock, 1),
@@ -177,8 +179,8 @@ func (e *Engine) Run(ctx context.Context) {
 	running.Go(func() { e.resync(ctx) })
 	running.Go(func() { e.sampleUsage(ctx) })
 	running.Go(func() { e.sampleVolumes(ctx) })
-	if e.cfg.Spare {
-		running.Go(func() { e.keepSpare(ctx) })
+	if e.cfg.WarmPods != 0 {
+		running.Go(func() { e.keepWarm(ctx) })
 	}
 	if e.cfg.FollowImages {
 		running.Go(func() { e.followImages(ctx) })
@@ -205,7 +207,7 @@ func (e *Engine) allWorkers() []*worker {
 }
 
 func (e *Engine) planInputs(developing bool) plan.Inputs {
-	in := plan.Inputs{Now: e.cfg.Clock.Now(), Wall: time.Now(), DeadlineSlack: e.cfg.Clock.Scaled(e.cfg.DeadlineSlack), NewPodID: e.spare.newPodID, Developing: developing}
+	in := plan.Inputs{Now: e.cfg.Clock.Now(), Wall: time.Now(), DeadlineSlack: e.cfg.Clock.Scaled(e.cfg.DeadlineSlack), NewPodID: e.warm.newPodID, Developing: developing}
 	if e.cfg.RealProcesses && e.cfg.Clock.Fast() {
 		in.Scaled = e.cfg.Clock.Scaled
 	}

@@ -314,45 +314,6 @@ func TestPodOnNoRecordIsSwept(t *testing.T) {
 	})
 }
 
-func TestOneSparePodIsBuiltAfterAStartTakenByTheNextAndSweptAfterAKill(t *testing.T) {
-	withRig(t, 0, func(t *testing.T, r *rig) {
-		spares := func() []string {
-			r.after(time.Minute)
-			ids, _ := r.runtime.PodIDs(t.Context())
-			return slices.DeleteFunc(ids, func(id string) bool {
-				return slices.ContainsFunc(r.Status(r.key).Pods, func(p workload.PodStatus) bool { return p.ID == id })
-			})
-		}
-		r.stop()
-		r.spare = true
-		r.start()
-		if got := spares(); len(got) != 0 {
-			t.Fatalf("before any pod the runtime has %v", got)
-		}
-		r.put(r.spec(1, plain("web")))
-		first := spares()
-		r.put(r.spec(3, plain("web")))
-		if next := spares(); len(first) != 1 || len(next) != 1 || r.Status(r.key).Pods[1].ID != first[0] {
-			t.Fatalf("the spares were %v and then %v, and the pods are %+v", first, next, r.Status(r.key).Pods)
-		}
-		r.expect("with the spare in use", workload.Active, 3)
-
-		before := spares()
-		r.runtime.SetAway(true)
-		r.after(time.Minute)
-		r.runtime.SetAway(false)
-		if after := spares(); len(after) != 1 || after[0] == before[0] {
-			t.Errorf("the spares were %v before an outage, and are %v after it", before, after)
-		}
-
-		r.kill()
-		r.start()
-		if got := spares(); len(got) != 0 {
-			t.Errorf("after a kill %v is left", got)
-		}
-	})
-}
-
 func TestLinesFromBeforeAnAdoptionAreMarkedAsReplayed(t *testing.T) {
 	withRig(t, 0, func(t *testing.T, r *rig) {
 		r.put(r.spec(1, plain("web")))

@@ -30,7 +30,7 @@ func (e *Engine) watchRuntime(ctx context.Context) {
 			default:
 				if away {
 					e.cfg.Log.Info("the container runtime is back")
-					e.replaceSpare()
+					e.replaceWarmPods()
 				}
 				away = false
 				e.resyncNow.Notify()

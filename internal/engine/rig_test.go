@@ -32,7 +32,8 @@ type rig struct {
 	store         *state.Store
 	dir           string
 	maxPods       int
-	spare         bool
+	warmPods      int
+	warmAtStart   bool
 	deadlineSlack time.Duration
 	clock         *clock.Clock
 	scale         float64
@@ -51,6 +52,8 @@ type rig struct {
 	inFlight time.Duration
 	// lag is how long the runtime takes to look at a pod.
 	lag time.Duration
+	// startLag is how long it takes to start a container.
+	startLag time.Duration
 	// removalLag is how long it takes to get to the removal of a volume.
 	removalLag     time.Duration
 	ignoresSigterm bool
@@ -80,6 +83,11 @@ func (s slowRuntime) Pod(ctx context.Context, id string) (runtime.Pod, error) {
 		return runtime.Pod{}, ctx.Err()
 	}
 	return s.Runtime.Pod(ctx, id)
+}
+
+func (s slowRuntime) Start(ctx context.Context, pod runtime.PodConfig, config runtime.ContainerConfig) (runtime.Run, error) {
+	clock.SleepReal(ctx, s.rig.startLag)
+	return s.Runtime.Start(ctx, pod, config)
 }
 
 func (s slowRuntime) RemoveVolume(ctx context.Context, id string) error {
@@ -127,7 +135,7 @@ func (r *rig) start() {
 	r.clock = clock.New(cmp.Or(r.scale, 1))
 	r.Engine, err = engine.New(engine.Config{
 		Store: r.store, Runtime: slowRuntime{r.runtime, r}, Clock: r.clock, Edge: r, Observer: r, Log: slog.New(slog.NewTextHandler(r, nil)),
-		Pull: workload.PullMissing, MaxPods: r.maxPods, Spare: r.spare, RealProcesses: true, MinUptime: time.Second, DeadlineSlack: r.deadlineSlack, SampleGap: time.Second, ShutdownGrace: 10 * time.Second,
+		Pull: workload.PullMissing, MaxPods: r.maxPods, WarmPods: r.warmPods, WarmAtStart: r.warmAtStart, RealProcesses: true, MinUptime: time.Second, DeadlineSlack: r.deadlineSlack, SampleGap: time.Second, ShutdownGrace: 10 * time.Second,
 	})
 	r.must(err)
 	r.must(r.store.Watch(r.Apply))

@@ -31,7 +31,7 @@ func (e *Engine) runnerConfig(key workload.Key) pod.Config {
 		Findings:      e.cfg.Observer,
 		EndpointPorts: func(revision string) []diagnose.Port { return e.endpoints.ports(key, revision) },
 		RealProcesses: e.cfg.RealProcesses,
-		OnStart:       e.spare.containerStarted.Notify,
+		BeginStart:    e.warm.beginStart,
 		Pull:          e.cfg.Pull,
 		MinUptime:     e.cfg.MinUptime,
 		ImageLock:     make(chan struct{}, 1),

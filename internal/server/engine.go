@@ -18,7 +18,8 @@ func (s *Server) newEngine() (*engine.Engine, error) {
 		Pull:          workload.PullPolicy(s.config.Pull),
 		FollowImages:  s.config.FollowImages,
 		MaxPods:       s.config.maxPods(),
-		Spare:         !s.simulated(),
+		WarmPods:      s.config.WarmPods,
+		WarmAtStart:   !s.config.Throwaway,
 		RealProcesses: !s.simulated(),
 		MinUptime:     time.Second,
 		DeadlineSlack: 10 * time.Second,
@@ -26,6 +27,7 @@ func (s *Server) newEngine() (*engine.Engine, error) {
 		ShutdownGrace: podGrace,
 	}
 	if s.simulated() {
+		config.WarmPods = 0
 		// A simulated container that will crash does so at once, and costs nothing to measure.
 		config.MinUptime, config.DeadlineSlack, config.SampleGap = 0, 500*time.Millisecond, 100*time.Millisecond
 	}

@@ -67,7 +67,7 @@ func (p *Pod) Template() workload.PodTemplate { return p.version.Template }
 func (p *Pod) Hash() string { return p.version.Hash }
 
 // MayExist reports whether the runtime may have had the pod before its runner
-// began: an earlier process made it, or it was the spare.
+// began: an earlier process made it, or it comes from the warm pool.
 func (p *Pod) MayExist() bool { return p.mayExist }
 
 // PinnedImage returns the ID of the image that all pods of this version run in a container, if one is chosen.

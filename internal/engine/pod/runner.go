@@ -64,8 +64,8 @@ type Config struct {
 	EndpointPorts func(revision string) []diagnose.Port
 	// Development returns nil unless the workload is being worked on. It takes no lock.
 	Development func() *Development
-	// OnStart is called after each start of a container.
-	OnStart func()
+	// BeginStart is told when a runner builds its sandbox or starts containers, and done when that is over.
+	BeginStart func() (done func())
 
 	Pull workload.PullPolicy
 	// RealProcesses has sockets and files inspected, and gives a start its time in real seconds.
@@ -207,6 +207,7 @@ func (r *Runner) sync(ctx context.Context) (wake time.Time, err error) {
 		case err != nil:
 			return wake, err
 		}
+		defer r.cfg.BeginStart()()
 		if err := r.createSandbox(ctx); err != nil {
 			return wake, err
 		}

@@ -22,7 +22,6 @@ func (r *Runner) start(ctx context.Context, i int) error {
 	switch {
 	case err == nil:
 		r.recordStart(i, run)
-		r.cfg.OnStart()
 	case errors.Is(err, workload.ErrRuntimeAway), errors.Is(err, runtime.ErrNotFound), ctx.Err() != nil:
 		r.imageIDs = nil // an image may be what went missing
 		return fmt.Errorf("start container %s: %w", config.Name, err)
