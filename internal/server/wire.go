@@ -44,6 +44,7 @@ func (s *Server) wire(context.Context) error {
 // variables find their workload and routes known.
 func (s *Server) apply(change state.Change) {
 	s.Telemetry.SetWorkloads(change.Workloads)
+	s.Edge.SetWorkloads(change.Workloads)
 	s.Edge.SetRoutes(change.Routes)
 	s.Engine.Apply(change)
 	if len(change.Routes) > 0 {
