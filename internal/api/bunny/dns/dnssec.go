@@ -6,12 +6,9 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
-	"net/http"
 	"strings"
 
-	"github.com/labstack/echo/v4"
-
-	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 )
 
 // The numbers of a key-signing key for ECDSA P-256 with SHA-256.
@@ -34,22 +31,19 @@ type delegation struct {
 	DsConfigured bool
 }
 
-func (r routes) setDNSSEC(enabled bool) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		z, err := r.edit(c, func(_ *state.Tx, z *zone) error {
+func setDNSSEC(enabled bool) func(core.Call) (delegation, error) {
+	return func(c core.Call) (delegation, error) {
+		z, err := edit(c, func(z *zone) error {
 			z.DNSSEC = enabled
 			return nil
 		})
-		if err != nil {
-			return err
-		}
-		return c.JSON(http.StatusOK, z.delegation())
+		return z.delegation(), err
 	}
 }
 
 // delegation describes a stand-in key that signs nothing. It follows from the
 // zone, because the Terraform provider enables DNSSEC anew with every read.
-func (z *zone) delegation() delegation {
+func (z zone) delegation() delegation {
 	if !z.DNSSEC {
 		return delegation{}
 	}

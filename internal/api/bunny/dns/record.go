@@ -1,6 +1,8 @@
 package dns
 
 import (
+	"cmp"
+	"errors"
 	"math"
 	"net/http"
 	"net/netip"
@@ -8,21 +10,34 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/pullzone"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// The types of record that have rules of their own, and the last of all.
+// records are stored under core.PartKey of their zone.
+const records state.Table[record] = "bunny.dnsrecords"
+
+// The types of record, by the API's numbers.
 const (
-	typeA        = 0
-	typeAAAA     = 1
-	typePullZone = 7
-	typeScript   = 11
-	lastType     = 15
+	typeA = iota
+	typeAAAA
+	typeCNAME
+	typeTXT
+	typeMX
+	typeRedirect
+	typeFlatten
+	typePullZone
+	typeSRV
+	typeCAA
+	typePTR
+	typeScript
+	typeNS
+	typeSVCB
+	typeHTTPS
+	typeTLSA
+	lastType = typeTLSA
 )
 
 const defaultTTL = 300
@@ -57,85 +72,98 @@ type recordSettings struct {
 	Disabled              bool
 	Comment               string
 	AutoSslIssuance       bool
-	EnviromentalVariables []struct{ Name, Value string } `json:",omitempty"` // the API's spelling
+	EnviromentalVariables []struct{ Name, Value string } `json:",omitzero"` // the API's spelling
 }
 
 type recordRequest struct {
 	recordSettings
+	// SentTTL takes the place of TTL, to tell 0 from none.
+	SentTTL    *int  `json:"Ttl"`
 	PullZoneID int64 `json:"PullZoneId"`
 	ScriptID   int64 `json:"ScriptId"`
 }
 
-func (r routes) addRecord(c echo.Context) error {
-	var req recordRequest
-	report, err := api.Decode(c, &req)
+func listRecords(c core.Call) (core.Page[record], error) {
+	z, err := zoneOfPath(c)
 	if err != nil {
-		return err
+		return core.Page[record]{}, err
 	}
-	z, err := r.edit(c, func(tx *state.Tx, z *zone) error {
-		if err := z.addRecord(tx, req, "", report); err != nil {
+	const anyType = -1
+	var report api.Report
+	wanted := core.QueryNumber(c, &report, "type", anyType, 0, lastType)
+	if err := report.Err(); err != nil {
+		return core.Page[record]{}, err
+	}
+	if wanted == anyType && c.QueryParam("search") == "" {
+		return core.Paginate(c, records.IDs(c.Tx, core.PartsOf(z.ID)), func(key string) (record, error) { return records.Get(c.Tx, key) })
+	}
+	all, err := records.Prefixed(c.Tx, core.PartsOf(z.ID))
+	if err != nil {
+		return core.Page[record]{}, err
+	}
+	found := slices.DeleteFunc(all, func(r record) bool {
+		return wanted != anyType && r.Type != wanted || !core.Searched(c, r.Name) && !core.Searched(c, r.Value)
+	})
+	return core.Paginate(c, found, func(r record) (record, error) { return r, nil })
+}
+
+func addRecord(c core.Call) (added record, err error) {
+	_, err = edit(c, func(z *zone) error {
+		var req recordRequest
+		if err := c.Decode(&req, func(report *api.Report) { added = newRecord(c.Tx, req, "", report) }); err != nil {
 			return err
 		}
-		return report.Err()
+		return z.add(c.Tx, &added)
 	})
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusCreated, z.Records[len(z.Records)-1])
+	return added, err
 }
 
-func (z *zone) addRecord(tx *state.Tx, req recordRequest, at api.Path, report *api.Report) error {
-	id, err := core.NewID(tx, func(id int64) bool { return z.findRecord(id) >= 0 })
-	added := record{ID: id}
-	added.set(tx, req, at, report)
-	z.Records = append(z.Records, added)
-	return err
+func newRecord(tx *state.Tx, req recordRequest, at api.Path, report *api.Report) record {
+	r := record{recordSettings: recordSettings{TTL: defaultTTL}}
+	r.set(tx, req, at, report)
+	return r
 }
 
-func (r routes) updateRecord(c echo.Context) error {
-	body, err := api.Body(c)
-	if err != nil {
+// add stores a record under a new ID.
+func (z zone) add(tx *state.Tx, r *record) (err error) {
+	if r.ID, err = core.NewID(tx, func(id int64) bool { return core.Has(tx, records, core.PartKey(z.ID, id)) }); err != nil {
 		return err
 	}
-	return r.changeRecord(c, func(tx *state.Tx, z *zone, i int) error {
-		req := recordRequest{recordSettings: z.Records[i].recordSettings}
-		report, err := api.Unmarshal(body, &req)
-		if err != nil {
+	return records.Put(tx, core.PartKey(z.ID, r.ID), *r)
+}
+
+func updateRecord(c core.Call) (core.None, error) {
+	return editRecord(c, func(key string, r record) error {
+		req := recordRequest{recordSettings: r.recordSettings}
+		if err := c.Decode(&req, func(report *api.Report) { r.set(c.Tx, req, "", report) }); err != nil {
 			return err
 		}
-		z.Records[i].set(tx, req, "", report)
-		return report.Err()
+		return records.Put(c.Tx, key, r)
 	})
 }
 
-func (r routes) deleteRecord(c echo.Context) error {
-	return r.changeRecord(c, func(_ *state.Tx, z *zone, i int) error {
-		z.Records = slices.Delete(z.Records, i, i+1)
-		return nil
-	})
+func deleteRecord(c core.Call) (core.None, error) {
+	return editRecord(c, func(key string, _ record) error { return records.Delete(c.Tx, key) })
 }
 
-// changeRecord runs fn on the record that the path names, and answers 204.
-func (r routes) changeRecord(c echo.Context, fn func(tx *state.Tx, z *zone, i int) error) error {
+// editRecord runs fn on the record that the path names.
+func editRecord(c core.Call, fn func(key string, r record) error) (core.None, error) {
 	id, err := core.PathID(c, "record")
 	if err != nil {
-		return err
+		return core.None{}, err
 	}
-	_, err = r.edit(c, func(tx *state.Tx, z *zone) error {
-		i := z.findRecord(id)
-		if i < 0 {
+	_, err = edit(c, func(z *zone) error {
+		key := core.PartKey(z.ID, id)
+		switch r, err := records.Get(c.Tx, key); {
+		case errors.Is(err, state.ErrNotFound):
 			return api.Errorf(http.StatusNotFound, "DNS zone %d has no record %d.", z.ID, id)
+		case err != nil:
+			return err
+		default:
+			return fn(key, r)
 		}
-		return fn(tx, z, i)
 	})
-	if err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusNoContent)
-}
-
-func (z *zone) findRecord(id int64) int {
-	return slices.IndexFunc(z.Records, func(r record) bool { return r.ID == id })
+	return core.None{}, err
 }
 
 // set takes on a request, and reports what is wrong with the result. A link
@@ -144,10 +172,8 @@ func (r *record) set(tx *state.Tx, req recordRequest, at api.Path, report *api.R
 	if req.Type != r.Type {
 		r.LinkName = ""
 	}
+	req.TTL = *cmp.Or(req.SentTTL, &r.TTL)
 	r.recordSettings = req.recordSettings
-	if r.TTL == 0 {
-		r.TTL = defaultTTL
-	}
 	switch {
 	case r.Type == typePullZone && pullzone.Exists(tx, req.PullZoneID):
 		r.LinkName = core.Key(req.PullZoneID)
@@ -161,7 +187,7 @@ func (r *record) set(tx *state.Tx, req recordRequest, at api.Path, report *api.R
 
 func (r *record) check(at api.Path, report *api.Report) {
 	report.Range(at.Field("Type"), r.Type, 0, lastType)
-	report.Range(at.Field("Ttl"), r.TTL, 1, math.MaxInt32)
+	report.Range(at.Field("Ttl"), r.TTL, 0, math.MaxInt32)
 	report.Range(at.Field("Weight"), r.Weight, 0, math.MaxUint16)
 	report.Range(at.Field("Priority"), r.Priority, 0, math.MaxUint16)
 	report.Range(at.Field("Port"), r.Port, 0, math.MaxUint16)

@@ -9,22 +9,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-const zones state.Table[zone] = "bunny.dnszones"
+const (
+	zones state.Table[zone] = "bunny.dnszones"
+	// domains holds the ID of each domain's zone, by the domain in lower case.
+	domains state.Table[int64] = "bunny.dnsdomains"
+)
 
-// zone is a DNS zone, as it is both stored and answered.
+// zone is a DNS zone without its records, which are stored one by one so that a change costs the same in any zone.
 type zone struct {
 	ID     int64 `json:"Id"`
 	Domain string
 	zoneSettings
 	DNSSEC       bool `json:"DnsSecEnabled"`
-	Records      []record
 	DateCreated  time.Time
 	DateModified time.Time
 }
@@ -41,77 +42,84 @@ type zoneSettings struct {
 	CertificateKeyType            int
 }
 
-type routes struct{ store *state.Store }
+// wholeZone is a zone as it is answered.
+type wholeZone struct {
+	zone
+	Records []record
+}
 
 // Mount adds the routes of DNS zones to the core API.
 func Mount(router api.Router, store *state.Store) {
-	r := routes{store}
-	router.GET("/dnszone", r.list)
-	router.POST("/dnszone", r.create)
-	router.GET("/dnszone/:id", r.get)
-	router.POST("/dnszone/:id", r.update)
-	router.DELETE("/dnszone/:id", r.delete)
-	router.POST("/dnszone/:id/dnssec", r.setDNSSEC(true))
-	router.DELETE("/dnszone/:id/dnssec", r.setDNSSEC(false))
-	router.PUT("/dnszone/:id/records", r.addRecord)
-	router.POST("/dnszone/:id/records/:record", r.updateRecord)
-	router.DELETE("/dnszone/:id/records/:record", r.deleteRecord)
+	router.GET("/dnszone", core.Handle(store, http.StatusOK, listZones))
+	router.POST("/dnszone", core.Handle(store, http.StatusCreated, createZone))
+	router.POST("/dnszone/checkavailability", core.Handle(store, http.StatusOK, checkAvailability))
+	router.GET("/dnszone/:id", core.Handle(store, http.StatusOK, getZone))
+	router.POST("/dnszone/:id", core.Handle(store, http.StatusOK, updateZone))
+	router.DELETE("/dnszone/:id", core.Handle(store, http.StatusNoContent, deleteZone))
+	router.POST("/dnszone/:id/dnssec", core.Handle(store, http.StatusOK, setDNSSEC(true)))
+	router.DELETE("/dnszone/:id/dnssec", core.Handle(store, http.StatusOK, setDNSSEC(false)))
+	router.GET("/dnszone/:id/records", core.Handle(store, http.StatusOK, listRecords))
+	router.PUT("/dnszone/:id/records", core.Handle(store, http.StatusCreated, addRecord))
+	router.POST("/dnszone/:id/records/:record", core.Handle(store, http.StatusNoContent, updateRecord))
+	router.DELETE("/dnszone/:id/records/:record", core.Handle(store, http.StatusNoContent, deleteRecord))
+	router.GET("/dnszone/:id/export", exportZone(store))
+	router.POST("/dnszone/:id/import", core.Handle(store, http.StatusOK, importRecords))
+	router.GET("/dnszone/:id/statistics", core.Handle(store, http.StatusOK, statistics))
+	router.POST("/dnszone/:id/certificate/issue", core.Handle(store, http.StatusOK, issueCertificate))
+	router.POST("/dnszone/records/scan", core.Handle(store, http.StatusOK, startScan))
+	router.GET("/dnszone/:id/records/scan", core.Handle(store, http.StatusOK, getScan))
 }
 
-func (r routes) list(c echo.Context) error {
-	var all []zone
-	err := r.store.View(api.Account(c), func(tx *state.Tx) (err error) {
-		all, err = zones.All(tx)
-		return err
-	})
+func listZones(c core.Call) (core.Page[wholeZone], error) {
+	all, err := zones.All(c.Tx)
 	if err != nil {
-		return err
+		return core.Page[wholeZone]{}, err
 	}
 	found := slices.DeleteFunc(all, func(z zone) bool { return !core.Searched(c, z.Domain) })
-	page, err := core.Paginate(c, found, func(z zone) (zone, error) { return z, nil })
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, page)
+	return core.Paginate(c, found, func(z zone) (wholeZone, error) { return z.answer(c) })
 }
 
-func (r routes) create(c echo.Context) error {
+// answer leaves the records out of the view that the document calls Lite.
+func (z zone) answer(c core.Call) (wholeZone, error) {
+	if view := c.QueryParam("view"); view == "1" || strings.EqualFold(view, "Lite") {
+		return wholeZone{z, []record{}}, nil
+	}
+	all, err := records.Prefixed(c.Tx, core.PartsOf(z.ID))
+	return wholeZone{z, append([]record{}, all...)}, err
+}
+
+func createZone(c core.Call) (wholeZone, error) {
 	var req struct {
 		Domain  string
 		Records []recordRequest
 	}
-	report, err := api.Decode(c, &req)
-	if err != nil {
-		return err
-	}
-	z := newZone(req.Domain)
-	err = r.store.Update(api.Account(c), func(tx *state.Tx) error {
-		all, err := zones.All(tx)
-		if err != nil {
-			return err
+	var added []record
+	err := c.Decode(&req, func(report *api.Report) {
+		checkDomain("Domain", req.Domain, report)
+		if other, err := domains.Get(c.Tx, strings.ToLower(req.Domain)); err == nil {
+			report.Add("Domain", "is already taken by DNS zone %d", other)
 		}
-		checkDomain(req.Domain, all, report)
 		for i, sent := range req.Records {
-			if err := z.addRecord(tx, sent, api.Path("Records").Index(i), report); err != nil {
-				return err
-			}
+			added = append(added, newRecord(c.Tx, sent, api.Path("Records").Index(i), report))
 		}
-		if err := report.Err(); err != nil {
-			return err
-		}
-		z.ID, err = core.NewID(tx, func(id int64) bool {
-			return slices.ContainsFunc(all, func(other zone) bool { return other.ID == id })
-		})
-		return errors.Join(err, zones.Put(tx, core.Key(z.ID), z))
 	})
 	if err != nil {
-		return err
+		return wholeZone{}, err
 	}
-	return c.JSON(http.StatusCreated, z)
+	z := newZone(req.Domain)
+	if z.ID, err = core.NewIDIn(c.Tx, zones); err != nil {
+		return wholeZone{}, err
+	}
+	for i := range added {
+		if err := z.add(c.Tx, &added[i]); err != nil {
+			return wholeZone{}, err
+		}
+	}
+	return wholeZone{z, append([]record{}, added...)}, z.create(c.Tx)
 }
 
 func newZone(domain string) zone {
-	created := now()
+	created := core.Now()
 	return zone{
 		Domain: domain,
 		zoneSettings: zoneSettings{
@@ -120,94 +128,72 @@ func newZone(domain string) zone {
 			SoaEmail:                      "hostmaster@bunny.net",
 			LoggingIPAnonymizationEnabled: true,
 		},
-		Records:      []record{},
 		DateCreated:  created,
 		DateModified: created,
 	}
 }
 
-func checkDomain(domain string, existing []zone, report *api.Report) {
-	if !core.IsDomain(domain) {
-		report.Add("Domain", "must be a domain name such as example.com, not %.100q", domain)
-	}
-	for _, other := range existing {
-		if strings.EqualFold(other.Domain, domain) {
-			report.Add("Domain", "is already taken by DNS zone %d", other.ID)
-		}
-	}
+func (z zone) create(tx *state.Tx) error {
+	return errors.Join(zones.Put(tx, core.Key(z.ID), z), domains.Put(tx, strings.ToLower(z.Domain), z.ID))
 }
 
-func (r routes) get(c echo.Context) error {
-	var z zone
-	err := r.store.View(api.Account(c), func(tx *state.Tx) (err error) {
-		z, err = zoneOfPath(c, tx)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, z)
+func checkDomain(field, domain string, report *api.Report) {
+	report.Check(core.IsDomain(domain), field, "must be a domain name such as example.com, not %.100q", domain)
 }
 
-func (r routes) update(c echo.Context) error {
-	body, err := api.Body(c)
-	if err != nil {
-		return err
-	}
-	z, err := r.edit(c, func(_ *state.Tx, z *zone) error {
-		report, err := api.Unmarshal(body, &z.zoneSettings)
-		if err != nil {
-			return err
-		}
-		report.Range("LogAnonymizationType", z.LogAnonymizationType, 0, 1)
-		report.Range("CertificateKeyType", z.CertificateKeyType, 0, 1)
-		return report.Err()
-	})
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, z)
+type availability struct{ Available bool }
+
+func checkAvailability(c core.Call) (availability, error) {
+	var req struct{ Name string }
+	err := c.Decode(&req, func(report *api.Report) { checkDomain("Name", req.Name, report) })
+	return availability{!core.Has(c.Tx, domains, strings.ToLower(req.Name))}, err
 }
 
-func (r routes) delete(c echo.Context) error {
-	err := r.store.Update(api.Account(c), func(tx *state.Tx) error {
-		z, err := zoneOfPath(c, tx)
-		if err != nil {
-			return err
-		}
-		return zones.Delete(tx, core.Key(z.ID))
+func zoneOfPath(c core.Call) (zone, error) { return core.Find(c, zones, "id", "DNS zone") }
+
+func getZone(c core.Call) (wholeZone, error) {
+	z, err := zoneOfPath(c)
+	if err != nil {
+		return wholeZone{}, err
+	}
+	return z.answer(c)
+}
+
+func updateZone(c core.Call) (wholeZone, error) {
+	z, err := edit(c, func(z *zone) error {
+		return c.Decode(&z.zoneSettings, func(report *api.Report) {
+			report.Range("LogAnonymizationType", z.LogAnonymizationType, 0, 1)
+			report.Range("CertificateKeyType", z.CertificateKeyType, 0, 1)
+		})
 	})
 	if err != nil {
-		return err
+		return wholeZone{}, err
 	}
-	return c.NoContent(http.StatusNoContent)
+	return z.answer(c)
+}
+
+func deleteZone(c core.Call) (core.None, error) {
+	z, err := zoneOfPath(c)
+	if err != nil {
+		return core.None{}, err
+	}
+	// A snapshot may hold two zones of one domain.
+	if owner, _ := domains.Get(c.Tx, strings.ToLower(z.Domain)); owner == z.ID {
+		err = domains.Delete(c.Tx, strings.ToLower(z.Domain))
+	}
+	key := core.Key(z.ID)
+	return core.None{}, errors.Join(err, zones.Delete(c.Tx, key), scans.Delete(c.Tx, key), core.DeleteParts(c.Tx, records, core.PartsOf(z.ID)))
 }
 
 // edit runs fn on the zone that the path names, and stores and returns the result.
-func (r routes) edit(c echo.Context, fn func(*state.Tx, *zone) error) (z zone, err error) {
-	err = r.store.Update(api.Account(c), func(tx *state.Tx) error {
-		if z, err = zoneOfPath(c, tx); err != nil {
-			return err
-		}
-		if err := fn(tx, &z); err != nil {
-			return err
-		}
-		z.DateModified = now()
-		return zones.Put(tx, core.Key(z.ID), z)
-	})
-	return z, err
-}
-
-func zoneOfPath(c echo.Context, tx *state.Tx) (zone, error) {
-	id, err := core.PathID(c, "id")
+func edit(c core.Call, fn func(*zone) error) (zone, error) {
+	z, err := zoneOfPath(c)
 	if err != nil {
-		return zone{}, err
+		return z, err
 	}
-	z, err := zones.Get(tx, core.Key(id))
-	if errors.Is(err, state.ErrNotFound) {
-		return zone{}, api.Errorf(http.StatusNotFound, "There is no DNS zone %d.", id)
+	if err := fn(&z); err != nil {
+		return z, err
 	}
-	return z, err
+	z.DateModified = core.Now()
+	return z, zones.Put(c.Tx, core.Key(z.ID), z)
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
