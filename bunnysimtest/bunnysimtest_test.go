@@ -51,7 +51,7 @@ func useUpRestarts(t testing.TB) {
 		if event.Reason == bunnysimtest.ReasonGaveUp {
 			break
 		}
-		if event.Reason == bunnysimtest.ReasonBackOff {
+		if event.Reason == bunnysimtest.ReasonExited || event.Reason == bunnysimtest.ReasonBackOff {
 			sim.Advance(5 * time.Minute)
 		}
 	}

@@ -55,7 +55,7 @@ func ExampleServer_SetScripts() {
 		if event.Reason == bunnysimtest.ReasonGaveUp {
 			break
 		}
-		if event.Reason == bunnysimtest.ReasonBackOff {
+		if event.Reason == bunnysimtest.ReasonExited || event.Reason == bunnysimtest.ReasonBackOff {
 			sim.Advance(5 * time.Minute)
 		}
 	}

@@ -52,6 +52,7 @@ const (
 	ReasonNotReady        Reason = "NotReady"
 	ReasonProbeFailed     Reason = "ProbeFailed"
 	ReasonPullFailed      Reason = "ImagePullBackOff"
+	ReasonExited          Reason = "Exited"
 	ReasonBackOff         Reason = "CrashLoopBackOff"
 	ReasonRestarted       Reason = "Restarted"
 	ReasonGaveUp          Reason = "RestartLimitReached"

@@ -140,6 +140,13 @@ func TestVisitorsOfARegionThatIsDownGoElsewhere(t *testing.T) {
 	})
 }
 
+func TestAnAppsRoutesHoldNoSettingsOfItsPullZone(t *testing.T) {
+	r := onSim(t)
+	if routes := r.deploy(r.web()).Routes; len(routes) != 1 || routes[0].Config != nil {
+		t.Errorf("got %+v", routes)
+	}
+}
+
 func TestEveryVendorsRegionsCanBeFailed(t *testing.T) {
 	r := onSim(t)
 	for _, region := range []string{"de", "westeurope", "US-EAST-1"} {

@@ -147,7 +147,9 @@ func (c *catalog) get(key workload.Key) (spec *workload.Spec, routes []workload.
 	defer c.mu.Unlock()
 	x := c.index(key.Account)
 	for _, id := range x.routesTo.sorted(key.ID) {
-		routes = append(routes, *x.routes[id])
+		route := *x.routes[id]
+		route.Config = nil // which is its vendor's own, and may hold keys
+		routes = append(routes, route)
 	}
 	return x.specs[key.ID], routes
 }

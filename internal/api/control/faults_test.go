@@ -3,6 +3,7 @@ package control_test
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,7 +48,8 @@ func TestFaultComesBeforeTheWriteUnlessItSaysAfter(t *testing.T) {
 		fault = testkit.Value(r.c.AddFault(r.ctx, fault))(t)
 		_, err := r.c.CreateRegistry(r.ctx, client.Registry{DisplayName: "mine", HostName: "registry.example.test"})
 		entry := testkit.Value(r.c.Requests(r.ctx, client.RequestFilter{}))(t)[0]
-		if written := len(testkit.Value(r.c.Registries(r.ctx))(t)) == 3; err == nil || written != fault.After || entry.Fault != fault.ID || entry.Status != fault.Status {
+		written := slices.ContainsFunc(testkit.Value(r.c.Registries(r.ctx))(t), func(each client.Registry) bool { return each.DisplayName == "mine" })
+		if err == nil || written != fault.After || entry.Fault != fault.ID || entry.Status != fault.Status {
 			t.Errorf("%+v: got %v, written: %v, journal: %+v", fault, err, written, entry)
 		}
 	}

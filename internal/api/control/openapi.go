@@ -177,6 +177,7 @@ func (known schemas) addFields(object *schema, t reflect.Type) {
 		case name == "" && field.Anonymous:
 			known.addFields(object, field.Type)
 		default:
+			name = cmp.Or(name, field.Name)
 			object.Properties[name] = known.of(field.Type)
 			// A request may leave out what an answer always has of these.
 			if options == "" && !slices.Contains([]string{"hits", "exitCode"}, name) {

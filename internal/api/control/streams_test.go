@@ -66,7 +66,8 @@ func TestLogsAreFilteredBeforeTheyAreCountedAndCanBeResumed(t *testing.T) {
 }
 
 func TestPreviousLogsAreThoseOfTheRunThatEnded(t *testing.T) {
-	onBoth(t, func(t *testing.T, r rig) {
+	servertest.OnBoth(t, func(t *testing.T, s *servertest.Server) {
+		r := rigOf(t, s)
 		pod := r.deploy(r.web()).Status.Pods[0].ID
 		lines := testkit.Value(r.c.FollowLogs(r.ctx, client.Filter{}))(t)
 		defer lines.Close()
@@ -83,7 +84,7 @@ func TestPreviousLogsAreThoseOfTheRunThatEnded(t *testing.T) {
 		if len(previous) == 0 || previous[0].Run != 1 || previous[len(previous)-1].Run != 1 {
 			t.Errorf("got %+v", previous)
 		}
-	})
+	}, servertest.TimeScale(20))
 }
 
 func TestJournalStreamSaysWhatItCouldNotKeep(t *testing.T) {

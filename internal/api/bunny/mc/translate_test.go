@@ -80,7 +80,7 @@ func TestAnAppBecomesAWorkloadUnderThePlatformsRules(t *testing.T) {
 		{Port: 9000, Networks: []string{"tcp"}, Targets: []workload.Target{{Workload: id, Port: 9000, Weight: 1}}},
 		{Port: 19001, Networks: []string{"tcp", "udp"}, Targets: []workload.Target{{Workload: id, Port: 9001, Weight: 1}}},
 	}
-	if diff := cmp.Diff(wantRoutes, stored(r, state.Routes), cmpopts.IgnoreFields(workload.Route{}, "Key", "Name", "Hosts"),
+	if diff := cmp.Diff(wantRoutes, stored(r, state.Routes), cmpopts.IgnoreFields(workload.Route{}, "Key", "Name", "Hosts", "Handler", "Config"),
 		cmpopts.SortSlices(func(a, b workload.Route) bool { return a.Port < b.Port })); diff != "" {
 		t.Errorf("the routes (-want +got):\n%s", diff)
 	}
