@@ -56,6 +56,7 @@ func start(t testing.TB, runtime string, options []Option) *Server {
 	t.Helper()
 	s := &Server{config: server.Defaults(), log: &logBuffer{}}
 	s.config.Addr, s.config.DataDir, s.config.Runtime, s.config.Pull = "127.0.0.1:0", t.TempDir(), runtime, "never"
+	s.config.WarmPods = 1 // More would only slow the tests beside this one.
 	s.config.Log = slog.New(telemetry.NewConsole(s.log, false))
 	for _, option := range options {
 		option(&s.config)
