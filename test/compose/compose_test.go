@@ -1,6 +1,8 @@
 package compose
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -67,6 +69,10 @@ func TestComposeServesHostAndSiblingsAndLeavesNothing(t *testing.T) {
 	app.WaitStatus("active")
 	www, raw := app.Endpoints()[0].PublicHost, app.Endpoints()[1].PublicHost
 	wantApp(t, "the host, by the URL,", servertest.NewClient(t, "http://"+www).Visit("GET", "", "/"))
+	secure, roots := servertest.NewClient(t, "https://"+www), x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(host.Call("GET", "/_sim/ca.pem", "").Want(http.StatusOK).Body))
+	secure.HTTP.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: roots}
+	wantApp(t, "the host, by https,", secure.Visit("GET", "", "/"))
 	wantApp(t, "the host, by the Anycast port,", servertest.NewClient(t, "http://"+raw).Visit("GET", "", "/"))
 	app.Visit("POST", "/control?write=/data/note=kept").Want(http.StatusNoContent)
 

@@ -75,7 +75,8 @@ func TestOnlyAnAnswerThatDependsOnTheVisitorIsReportedAsPrivate(t *testing.T) {
 		private bool
 	}{
 		"personal":              {func(user string, _ int) string { return "hello " + user }, "", true},
-		"personal with a nonce": {func(user string, count int) string { return fmt.Sprint(user, count) }, "Cookie", true},
+		"personal with a nonce": {func(user string, count int) string { return fmt.Sprint(user, " n", count) }, "", true},
+		"declared personal":     {func(_ string, count int) string { return fmt.Sprint(count) }, "Cookie", true},
 		"the same for all":      {func(string, int) string { return "hello" }, "Cookie", false},
 		"a clock":               {func(_ string, count int) string { return fmt.Sprint(count) }, "", false},
 		"deployed since":        {func(_ string, count int) string { return fmt.Sprint(count > 1) }, "", false},
@@ -93,9 +94,18 @@ func TestOnlyAnAnswerThatDependsOnTheVisitorIsReportedAsPrivate(t *testing.T) {
 				r.background.Wait()
 			}
 			expect(t, "reported", c.private, r.found(workload.FindingPrivateAnswerCached) != "")
-			if r.requests() > 10 {
+			if r.requests() > 13 {
 				t.Errorf("comparing took %d requests", r.requests())
 			}
 		})
 	}
+}
+
+func TestASignedInPageThatAnAnonymousVisitorGetsIsReported(t *testing.T) {
+	r := newRig(t)
+	z := r.zone()
+	r.serves(func(w http.ResponseWriter, in *http.Request) { fmt.Fprint(w, "hello ", in.Header.Get("Authorization")) })
+	z.get("/me", "Authorization", "ann")
+	z.get("/me").is(http.StatusOK, "hello ann")
+	wantText(t, "the finding", r.found(workload.FindingPrivateAnswerCached), `GET "/me"`, z.Name)
 }

@@ -2,6 +2,7 @@ package cdn
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/bunnysim/bunnysim/internal/edge"
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -94,26 +96,44 @@ func (v *visit) isPersonal(own sample) bool {
 	if strings.Contains(declared, "cookie") || strings.Contains(declared, "authorization") || strings.Contains(declared, "private") {
 		return true
 	}
-	if again, err := v.sample(); err != nil || !again.equals(own) {
-		return false
-	}
-	if own.pod == s.madeFor.pod && time.Since(s.madeFor.at) < unchangedFor && s.madeFor.credentials != 0 {
-		return true
-	}
+	signedIn := v.in.Header.Clone()
 	v.in.Header.Del("Cookie")
 	v.in.Header.Del("Authorization")
-	anonymous, err := v.sample()
-	return err == nil && !anonymous.equals(own)
+	anonymous, anonymousErr := v.sample()
+	v.in.Header = signedIn
+	again, err := v.sample()
+	if cmp.Or(anonymousErr, err) != nil {
+		return false
+	}
+	// A word that this visitor gets twice, and an anonymous one in between does not, is neither a nonce nor the time.
+	repeated, public := again.words(), anonymous.words()
+	for word := range own.words() {
+		if repeated[word] && !public[word] && !strings.Contains(word, own.pod) && word != own.region {
+			return true
+		}
+	}
+	// This visitor gets the public page. The copy is then private if the pod made it only just now.
+	return s.madeFor.credentials != 0 && own.equals(again) && own.pod == s.madeFor.pod && time.Since(s.madeFor.at) < unchangedFor &&
+		(own.status != s.status || len(own.body) != len(v.entry.Body))
 }
 
 // sample is an answer that only bunnysim sees.
 type sample struct {
-	status int
-	body   []byte
-	pod    string
+	status      int
+	body        []byte
+	pod, region string
 }
 
 func (a sample) equals(b sample) bool { return a.status == b.status && bytes.Equal(a.body, b.body) }
+
+// words returns the set of the body's words, and the status.
+func (a sample) words() map[string]bool {
+	set := map[string]bool{statusText(a.status): true}
+	for word := range strings.FieldsFuncSeq(string(a.body), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '-' }) {
+		set[word] = true
+	}
+	return set
+}
 
 func (v *visit) sample() (sample, error) {
 	v.in.Header.Set(comparisonHeader, "true")
@@ -124,5 +144,5 @@ func (v *visit) sample() (sample, error) {
 	decompress(answer)
 	defer answer.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(answer.Body, v.zone.cdn.config.Limits.InMemory+1))
-	return sample{answer.StatusCode, body, get(answer.Header, edge.PodHeader)}, err
+	return sample{answer.StatusCode, body, get(answer.Header, edge.PodHeader), get(answer.Header, edge.RegionHeader)}, err
 }

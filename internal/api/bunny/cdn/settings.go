@@ -7,7 +7,7 @@ type Zone struct {
 	ID   int64  `json:"id"`
 	Name string `json:"name"`
 	// Generated is set for the zone that came with an app's endpoint.
-	Generated bool       `json:"generated,omitzero"`
+	Generated bool `json:"generated,omitzero"`
 	// Hostnames start with the local one.
 	Hostnames []Hostname `json:"hostnames"`
 	Origin    Origin     `json:"origin"`
