@@ -76,7 +76,7 @@ func (e *Edge) retireHandler(key workload.Key, next *workload.Route) {
 // ServeHTTP passes a request from outside to the route that has its Host.
 func (e *Edge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if route := e.routeOfHost(HostName(r.Host)); route != nil {
-		route.forVisitors.ServeHTTP(w, r)
+		e.serveVisitor(route, w, r)
 	} else {
 		writeUnknownHost(w, r)
 	}

@@ -77,6 +77,8 @@ type Edge struct {
 	closed   bool
 	routes   routeTable
 	backends map[workload.Key][]*pod
+	// revalidated counts the calls of Revalidate that have not ended.
+	revalidated map[workload.Key]int
 	// pods holds the ready pods, and those that still have visitors.
 	pods map[string]*pod
 	// changed is made when a visitor is held, and closed by the next change of backends.
@@ -88,13 +90,14 @@ func New(config Config) *Edge {
 	config.Addr = cmp.Or(config.Addr, "127.0.0.1")
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	e := &Edge{
-		config:   config,
-		proxyLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
-		builders: map[string]Builder{},
-		direct:   map[workload.Key]*http.Server{},
-		routes:   newRouteTable(),
-		backends: map[workload.Key][]*pod{},
-		pods:     map[string]*pod{},
+		config:      config,
+		proxyLog:    slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
+		builders:    map[string]Builder{},
+		direct:      map[workload.Key]*http.Server{},
+		routes:      newRouteTable(),
+		backends:    map[workload.Key][]*pod{},
+		pods:        map[string]*pod{},
+		revalidated: map[workload.Key]int{},
 	}
 	e.ports = portTable{edge: e, listeners: map[workload.Key]*listener{}, unsaved: map[workload.Key]int{}}
 	return e

@@ -90,7 +90,7 @@ func (e *Edge) serveDirect(key workload.Key, w http.ResponseWriter, r *http.Requ
 		WritePage(w, r, http.StatusNotFound, "The app has no HTTP endpoint any more.")
 		return
 	}
-	route.forVisitors.ServeHTTP(w, r)
+	e.serveVisitor(route, w, r)
 }
 
 // setStableHost puts a workload last among those that want a host, or for the main account last among its own.

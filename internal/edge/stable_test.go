@@ -55,3 +55,17 @@ func TestADirectAddressNeedsNoHostAndGoesWithItsWorkload(t *testing.T) {
 		t.Error("a workload without a route has an address")
 	}
 }
+
+func TestBrowsersAreToldToRevalidateUntilTheLastCallerEnds(t *testing.T) {
+	r := newRig(t)
+	r.serve("DE-1", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Cache-Control", "max-age=60") })
+	r.ready("DE-1")
+	defer r.Revalidate(key("other"))()
+	first, second := r.Revalidate(key("shop")), r.Revalidate(key("shop"))
+	for i, end := range []func(){first, first, second} {
+		end()
+		if got, want := r.get().header.Get("Cache-Control"), []string{"no-cache", "no-cache", "max-age=60"}[i]; got != want {
+			t.Errorf("after %d calls a browser is told %q, want %q", i+1, got, want)
+		}
+	}
+}
