@@ -45,7 +45,7 @@ func newRoot() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	group("Server Commands:", stopWhenOutputCloses(newDemo()), stopWhenOutputCloses(newServe()), newRun(), newEnv())
 	group("Project Commands:", workCommands()...)
-	group("App Commands:", newUp(), newRedeploy(), newRollback(), newPs(), newDescribe(), newLogs(), newEvents(), newExec(), newPortForward(), newDown())
+	group("App Commands:", newUp(), newRedeploy(), newRollback(), newPs(), newDescribe(), newLogs(), newEvents(), newVisits(), newPurge(), newExec(), newPortForward(), newDown())
 	group("Commands for Tests:", newWait(), newURL(), newFault(), newAdvance(), newReset())
 	root.AddCommand(newDoctor(), newPrune(), newVersion())
 	return root

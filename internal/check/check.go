@@ -56,7 +56,9 @@ type rehearsal struct {
 	app control.App
 	// answered holds the URLs that were visited without failure.
 	answered []string
-	report   Report
+	// ready is when the start ended.
+	ready  time.Time
+	report Report
 }
 
 func newRehearsal(ctx context.Context, s session.Session, o Options) (*rehearsal, error) {

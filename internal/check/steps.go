@@ -18,6 +18,8 @@ import (
 
 const (
 	pollEvery = 100 * time.Millisecond
+	// firstLook is how long a container must run until the engine has looked at the files that it wrote.
+	firstLook = 2500 * time.Millisecond
 	// removeTimeout allows for the longest grace period.
 	removeTimeout = 6 * time.Minute
 )
@@ -42,6 +44,7 @@ func (r *rehearsal) start(ctx context.Context, rollout *deploy.Rollout) (result,
 	if failure != "" {
 		return r.failed(ctx, rollout, failure), err
 	}
+	r.ready = time.Now()
 	return passed("%s ready after %v", display.Count(rollout.App.Ready, "pod"), since(began)), err
 }
 
@@ -75,6 +78,9 @@ func (r *rehearsal) askAndRollOut(ctx context.Context) (result, error) {
 
 // rollOut replaces the pods under traffic, and waits until the old ones are gone.
 func (r *rehearsal) rollOut(ctx context.Context) (result, error) {
+	if !r.info.Simulated {
+		time.Sleep(firstLook - min(time.Since(r.ready), firstLook))
+	}
 	visitors := r.newBrowser(ctx)
 	defer visitors.close()
 	finishTraffic := visitors.startTraffic(ctx, r.answered)
