@@ -3,4 +3,6 @@ package main
 import "github.com/spf13/cobra"
 
 // workCommands are those for daily work on an app.
-func workCommands() []*cobra.Command { return []*cobra.Command{stopWhenOutputCloses(newCheck())} }
+func workCommands() []*cobra.Command {
+	return []*cobra.Command{stopWhenOutputCloses(newCheck()), newInit()}
+}

@@ -58,7 +58,7 @@ func Load(path string) (*File, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return find(path)
 	}
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}

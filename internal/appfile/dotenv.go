@@ -24,7 +24,7 @@ func (r *reader) resolveFromDotenv(root *value) error {
 	if info, err := os.Stat(path); len(variables) == 0 || errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
 		return nil
 	}
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (f *File) AddEnvFile(argument string) error {
 // readEnvFile also returns the line of each name. It expands nothing, since
 // passwords have dollar signs. For the same reason its errors repeat no value.
 func readEnvFile(path string) (variables []mc.EnvironmentVariable, lines map[string]int, err error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, nil, err
 	}

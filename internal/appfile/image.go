@@ -18,8 +18,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api/bunny/registry"
 )
 
-// builtNamespace holds the images that are built from Dockerfiles.
-const builtNamespace = "bunnysim-local"
+// BuiltNamespace holds the images that are built from Dockerfiles.
+const BuiltNamespace = "bunnysim-local"
 
 var notInImageNames = regexp.MustCompile(`[^a-z0-9]+`)
 
@@ -28,9 +28,7 @@ var notInImageNames = regexp.MustCompile(`[^a-z0-9]+`)
 func (r *reader) readImage(i int, v *value) Source {
 	c := &r.App.Containers[i]
 	if dockerfile := r.get(v, "dockerfile"); dockerfile != nil {
-		name := strings.Trim(notInImageNames.ReplaceAllString(strings.ToLower(fmt.Sprintf("%.100s-%.100s", r.App.Name, c.Name)), "-"), "-")
-		c.ImageRegistryID, c.ImageNamespace, c.ImageName = registryOf(""), builtNamespace, name
-		c.Image, c.ImageTag, c.ImageDigest, c.ImagePullPolicy = "", "", "", mc.PullIfNotPresent
+		BuiltImage(c, r.App.Name)
 		return r.readBuild(dockerfile, r.get(v, "context"))
 	}
 	written, at := path.Join(c.ImageNamespace, c.ImageName), r.get(v, "imageName")
@@ -42,7 +40,7 @@ func (r *reader) readImage(i int, v *value) Source {
 		return Source{}
 	}
 	given := *c
-	host, err := splitImage(c, written)
+	host, err := SplitImage(c, written)
 	if err != nil {
 		r.problem(at, "%v", err)
 		return Source{}
@@ -52,8 +50,14 @@ func (r *reader) readImage(i int, v *value) Source {
 		field := fmt.Sprintf("containerTemplates[%d].%s", i, key)
 		r.origins[field] = cmp.Or(r.origins[field], at.place)
 	}
-	c.ImageRegistryID = cmp.Or(c.ImageRegistryID, registryOf(host))
 	return Source{Host: host}
+}
+
+// BuiltImage names the image that is to be built for a container of an app.
+func BuiltImage(c *mc.ContainerRequest, app string) {
+	name := strings.Trim(notInImageNames.ReplaceAllString(strings.ToLower(fmt.Sprintf("%.100s-%.100s", app, c.Name)), "-"), "-")
+	c.ImageRegistryID, c.ImageNamespace, c.ImageName = registryOf(""), BuiltNamespace, name
+	c.Image, c.ImageTag, c.ImageDigest, c.ImagePullPolicy = "", "", "", mc.PullIfNotPresent
 }
 
 // noteOverruled tells of a key that names another image than the one taken. That
@@ -61,7 +65,7 @@ func (r *reader) readImage(i int, v *value) Source {
 func (r *reader) noteOverruled(v *value, given, taken mc.ContainerRequest) {
 	name := func(c mc.ContainerRequest) string { return path.Join(c.ImageNamespace, c.ImageName) + ":" + c.ImageTag }
 	var whole mc.ContainerRequest
-	_, _ = splitImage(&whole, strings.TrimSpace(given.Image)) // what is no image's name differs
+	_, _ = SplitImage(&whole, strings.TrimSpace(given.Image)) // what is no image's name differs
 	switch {
 	case given.ImageName != "" && given.Image != "" && name(whole) != name(taken):
 		r.note(r.get(v, "image"), "is ignored, since imageName and the keys beside it name %s", name(taken))
@@ -70,8 +74,8 @@ func (r *reader) noteOverruled(v *value, given, taken mc.ContainerRequest) {
 	}
 }
 
-// splitImage fills in the parts of an image's name as Docker reads it, and returns the host if one is written.
-func splitImage(c *mc.ContainerRequest, written string) (host string, err error) {
+// SplitImage fills in the parts of an image's name as Docker reads it, and returns the host if one is written.
+func SplitImage(c *mc.ContainerRequest, written string) (host string, err error) {
 	if strings.ContainsAny(written, "<>{}$") {
 		return "", fmt.Errorf("still has a placeholder: put your own image in place of %.100q", written)
 	}
@@ -101,8 +105,9 @@ func splitImage(c *mc.ContainerRequest, written string) (host string, err error)
 	}
 	c.Image, c.ImageTag = "", cmp.Or(c.ImageTag, "latest")
 	if host = reference.Domain(named); !strings.Contains(written, host+"/") {
-		return "", nil
+		host = ""
 	}
+	c.ImageRegistryID = cmp.Or(c.ImageRegistryID, registryOf(host))
 	return host, nil
 }
 

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// readText returns a file with LF line ends. It takes UTF-8, and UTF-16 with a byte-order mark.
-func readText(path string) (string, error) {
+// ReadText returns a file with LF line ends. It takes UTF-8, and UTF-16 with a byte-order mark.
+func ReadText(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err

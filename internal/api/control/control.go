@@ -73,6 +73,8 @@ type Runtime interface {
 type Edge interface {
 	http.Handler
 	Address(route workload.Key) (hostPort string, ok bool)
+	StableHost(app workload.Key) string
+	Direct(app workload.Key) (hostPort string, err error)
 }
 
 // Telemetry keeps what workloads say and use.
