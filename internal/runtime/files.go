@@ -15,8 +15,13 @@ type Files interface {
 	// CopyOut writes a file or folder of a container, which need not run, as a
 	// tar archive whose names start with the last element of path.
 	CopyOut(ctx context.Context, runID, path string, to io.Writer) error
-	// RemoveFiles removes files and whole folders in a running container. A missing one is no error.
-	RemoveFiles(ctx context.Context, runID string, paths []string) error
+	// SyncFiles removes files and whole folders of a running container, and then unpacks
+	// a tar archive at /, as an editor would save them. Either may be nil. A call after
+	// the first takes milliseconds.
+	//
+	// A file that exists keeps its inode and owner, and a folder is left as it is. All
+	// else in the way is replaced, links too. What is new gets the archive's owner and mode.
+	SyncFiles(ctx context.Context, runID string, remove []string, archive io.Reader) error
 	// Written measures what a running container has written outside its volumes.
 	// It walks all of the container's files, on the container's share of CPU.
 	Written(ctx context.Context, runID string) (Written, error)

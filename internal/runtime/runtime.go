@@ -135,6 +135,10 @@ type Containers interface {
 	Stats(ctx context.Context, runID string) (Stats, error)
 	// Exec runs a command inside a running container, and returns its exit code.
 	Exec(ctx context.Context, runID string, command Command) (int, error)
+	// RunOnce runs a command in a fresh container of config, in the pod's network, and returns
+	// its exit code. The command replaces the image's entry point and arguments. The container
+	// is no part of Pod, disturbs none of the same name, and is removed at the end.
+	RunOnce(ctx context.Context, pod PodConfig, config ContainerConfig, command Command) (int, error)
 }
 
 // ContainerConfig describes a container to start.

@@ -24,32 +24,7 @@ const (
 
 // Start runs a container in its pod's network namespace.
 func (r *Runtime) Start(ctx context.Context, pod runtime.PodConfig, config runtime.ContainerConfig) (run runtime.Run, err error) {
-	for _, m := range config.Mounts {
-		if err := r.ensureVolume(ctx, pod.Workload.ID, m.Volume, config.LostAndFound); err != nil {
-			return runtime.Run{}, err
-		}
-	}
-	names := r.bridge.Prepare(ctx, pod)
-	err = r.changeAlone(ctx, r.names.sandbox(pod.ID), func(ctx context.Context, d *daemon) error {
-		sandbox, err := d.ContainerInspect(ctx, r.names.sandbox(pod.ID))
-		if cerrdefs.IsNotFound(err) || err == nil && !sandbox.State.Running {
-			return fmt.Errorf("the sandbox of pod %s: %w", pod.ID, runtime.ErrNotFound)
-		} else if err != nil {
-			return err
-		}
-		// The earlier run goes even if this one cannot be made.
-		if err := d.remove(ctx, r.names.app(pod.ID, config.Name)); err != nil {
-			return asAway(err)
-		}
-		found, _ := d.ImageInspect(ctx, config.ImageID) // If this fails, so will the start.
-		image := imageInfo(found)
-		r.yieldPort(ctx, d, sandbox.ID, pod, config.Container, image)
-		b := r.appBlueprint(d, pod, config, sandbox.ID)
-		if len(names.CA) > 0 {
-			if err := r.addTrust(ctx, d, &b, image.Env, names.CA); err != nil {
-				return err
-			}
-		}
+	err = r.inPod(ctx, pod, config, r.names.app(pod.ID, config.Name), func(ctx context.Context, d *daemon, b blueprint) error {
 		started, err := d.run(ctx, b)
 		if err == nil {
 			run = runOf(started)
@@ -57,6 +32,41 @@ func (r *Runtime) Start(ctx context.Context, pod runtime.PodConfig, config runti
 		return err
 	})
 	return run, r.explainStart(err)
+}
+
+// inPod readies a pod and its volumes for a container of that name, and gives launch the blueprint.
+func (r *Runtime) inPod(ctx context.Context, pod runtime.PodConfig, config runtime.ContainerConfig, name string,
+	launch func(context.Context, *daemon, blueprint) error,
+) error {
+	for _, m := range config.Mounts {
+		if err := r.ensureVolume(ctx, pod.Workload.ID, m.Volume, config.LostAndFound); err != nil {
+			return err
+		}
+	}
+	names := r.bridge.Prepare(ctx, pod)
+	return r.changeAlone(ctx, r.names.sandbox(pod.ID), func(ctx context.Context, d *daemon) error {
+		sandbox, err := d.ContainerInspect(ctx, r.names.sandbox(pod.ID))
+		if cerrdefs.IsNotFound(err) || err == nil && !sandbox.State.Running {
+			return fmt.Errorf("the sandbox of pod %s: %w", pod.ID, runtime.ErrNotFound)
+		} else if err != nil {
+			return err
+		}
+		// The earlier run goes even if this one cannot be made.
+		if err := d.remove(ctx, name); err != nil {
+			return asAway(err)
+		}
+		found, _ := d.ImageInspect(ctx, config.ImageID) // If this fails, so will the start.
+		image := imageInfo(found)
+		r.yieldPort(ctx, d, sandbox.ID, pod, config.Container, image)
+		b := r.appBlueprint(d, pod, config, sandbox.ID)
+		b.name = name
+		if len(names.CA) > 0 {
+			if err := r.addTrust(ctx, d, &b, image.Env, names.CA); err != nil {
+				return err
+			}
+		}
+		return launch(ctx, d, b)
+	})
 }
 
 func (r *Runtime) explainStart(err error) error {
@@ -75,7 +85,6 @@ func (r *Runtime) explainStart(err error) error {
 
 func (r *Runtime) appBlueprint(d *daemon, pod runtime.PodConfig, config runtime.ContainerConfig, sandbox string) blueprint {
 	b := blueprint{
-		name: r.names.app(pod.ID, config.Name),
 		config: container.Config{
 			Image:      config.ImageID,
 			Entrypoint: config.Command,

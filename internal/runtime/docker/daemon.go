@@ -100,24 +100,29 @@ func (d *daemon) create(ctx context.Context, b blueprint) (string, error) {
 	return created.ID, err
 }
 
-// run creates and starts a container. One that does not start is removed.
-func (d *daemon) run(ctx context.Context, b blueprint) (container.InspectResponse, error) {
+// prepare creates a container and puts its files in place. It returns the id of any that it made, even with an error.
+func (d *daemon) prepare(ctx context.Context, b blueprint) (string, error) {
 	id, err := d.create(ctx, b)
-	if err != nil {
-		return container.InspectResponse{}, err
+	if err == nil {
+		err = d.upload(ctx, id, b.files...)
 	}
-	err = d.upload(ctx, id, b.files...)
 	for _, step := range b.beforeStart {
 		if err == nil {
 			err = step(ctx, id)
 		}
 	}
+	return id, err
+}
+
+// run creates and starts a container. One that does not start is removed.
+func (d *daemon) run(ctx context.Context, b blueprint) (container.InspectResponse, error) {
+	id, err := d.prepare(ctx, b)
 	if err == nil {
 		err = d.ContainerStart(ctx, id, container.StartOptions{})
 	}
 	if err != nil {
 		// Without a reply it may well be running, and is then there to be adopted.
-		if !unanswered(err) {
+		if id != "" && !unanswered(err) {
 			_ = d.remove(ctx, id) // Or else the next try does.
 		}
 		return container.InspectResponse{}, err

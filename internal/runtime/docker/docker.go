@@ -66,6 +66,7 @@ type Runtime struct {
 	// process tells this process's relay from a later one's.
 	process func() string
 	bundles bundleCache
+	syncers syncers
 	bridge  *bridge.Network
 }
 
@@ -85,7 +86,7 @@ func New(config Config) (*Runtime, error) {
 	}
 	config.Timeout = cmp.Or(config.Timeout, 20*time.Second)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	r := &Runtime{config: config, names: newNames(config.Instance)}
+	r := &Runtime{config: config, names: newNames(config.Instance), syncers: syncers{byRun: map[string]*syncer{}}}
 	r.process = sync.OnceValue(func() string { return time.Now().UTC().Format("20060102T150405.000000000") })
 	r.bridge = bridge.New(bridge.Config{
 		Dial: config.Dial, StartRelay: r.startRelay, Trust: r.trustInPod, Away: r.away.Load, Timeout: config.Timeout, Log: config.Log,
@@ -106,6 +107,7 @@ func (r *Runtime) Ping(ctx context.Context) error {
 
 // Close removes this instance's containers, network and loaded images, whichever process made them.
 func (r *Runtime) Close(ctx context.Context) error {
+	r.syncers.close()
 	r.bridge.Close(ctx)
 	defer func() {
 		r.joined.Store(nil)

@@ -46,10 +46,10 @@ func (r *Runtime) exec(ctx context.Context, runID string, options container.Exec
 		if err != nil {
 			return err
 		}
-		// Before API 1.42, a terminal can be given a size only once its command runs.
-		d.resize(ctx, exec.ID, command.Window)
 		opened()
-		defer d.followResizes(ctx, exec.ID, command.Resizes)()
+		defer followResizes(ctx, command, func(ctx context.Context, to container.ResizeOptions) error {
+			return d.ContainerExecResize(ctx, exec.ID, to)
+		})()
 		if err := converse(ctx, stream, command); err != nil {
 			return err
 		}
@@ -59,22 +59,24 @@ func (r *Runtime) exec(ctx context.Context, runID string, options container.Exec
 	return code, err
 }
 
-// resize ignores a failure: the command may have ended, and if not, it does without.
-func (d *daemon) resize(ctx context.Context, exec string, to runtime.Window) {
-	if to != (runtime.Window{}) {
-		_ = d.ContainerExecResize(ctx, exec, container.ResizeOptions{Height: to.Rows, Width: to.Columns})
+// followResizes keeps a running command's terminal the size of the caller's, until it is stopped.
+func followResizes(ctx context.Context, command runtime.Command, call func(context.Context, container.ResizeOptions) error) (stop func()) {
+	resize := func(ctx context.Context, to runtime.Window) {
+		if to != (runtime.Window{}) {
+			// The command may have ended, and if not, it does without.
+			_ = call(ctx, container.ResizeOptions{Height: to.Rows, Width: to.Columns})
+		}
 	}
-}
-
-func (d *daemon) followResizes(ctx context.Context, exec string, resizes <-chan runtime.Window) (stop func()) {
+	// Before API 1.42, a terminal can be given a size only once its command runs.
+	resize(ctx, command.Window)
 	ctx, cancel := context.WithCancel(ctx)
 	var following sync.WaitGroup
 	following.Go(func() {
 		for open := true; open; {
 			var window runtime.Window
 			select {
-			case window, open = <-resizes:
-				d.resize(ctx, exec, window)
+			case window, open = <-command.Resizes:
+				resize(ctx, window)
 			case <-ctx.Done():
 				return
 			}

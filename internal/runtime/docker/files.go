@@ -63,23 +63,6 @@ func (d *daemon) pack(ctx context.Context, id, path string, to io.Writer) error 
 	return err
 }
 
-// RemoveFiles runs the agent in the container, since Docker has no call for it.
-func (r *Runtime) RemoveFiles(ctx context.Context, runID string, paths []string) error {
-	for _, name := range paths {
-		if !path.IsAbs(name) || path.Clean(name) == "/" {
-			return fmt.Errorf("cannot remove %q: it must be an absolute path below /", name)
-		}
-	}
-	if len(paths) == 0 {
-		return nil
-	}
-	list, err := json.Marshal(paths)
-	if err == nil {
-		_, err = r.execAgent(ctx, runID, bytes.NewReader(list), "remove")
-	}
-	return err
-}
-
 // Written runs the agent in the container.
 func (r *Runtime) Written(ctx context.Context, runID string) (written runtime.Written, err error) {
 	var c container.InspectResponse
@@ -92,7 +75,7 @@ func (r *Runtime) Written(ctx context.Context, runID string) (written runtime.Wr
 	}
 	skip := []string{"/proc", "/sys", "/dev", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/.dockerenv", "/run/.containerenv", ownFolder}
 	args := slices.Concat([]string{"written", c.Created, c.State.StartedAt}, skip, systemBundles(), r.volumePaths(c))
-	output, err := r.execAgent(ctx, runID, nil, args...)
+	output, err := r.execAgent(ctx, runID, args...)
 	if err == nil {
 		err = json.Unmarshal(output, &written)
 	}
@@ -111,7 +94,7 @@ func (r *Runtime) volumePaths(c container.InspectResponse) (paths []string) {
 
 // execAgent runs the agent as root in an app's container, and returns its output.
 // A sibling container would not do: under gVisor it could not see the files.
-func (r *Runtime) execAgent(ctx context.Context, runID string, stdin io.Reader, args ...string) ([]byte, error) {
+func (r *Runtime) execAgent(ctx context.Context, runID string, args ...string) ([]byte, error) {
 	program, err := r.copyAgentInto(ctx, runID)
 	if err != nil {
 		return nil, err
@@ -119,7 +102,7 @@ func (r *Runtime) execAgent(ctx context.Context, runID string, stdin io.Reader, 
 	ctx, cancel := context.WithTimeout(ctx, r.changeLimit())
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	command := runtime.Command{Args: append([]string{program}, args...), Stdin: stdin, Stdout: &stdout, Stderr: &stderr}
+	command := runtime.Command{Args: append([]string{program}, args...), Stdout: &stdout, Stderr: &stderr}
 	code, err := r.exec(ctx, runID, container.ExecOptions{User: "0", WorkingDir: "/"}, command)
 	if err == nil && code != 0 {
 		err = fmt.Errorf("the agent ended with %d: %s", code, bytes.TrimSpace(slices.Concat(stderr.Bytes(), stdout.Bytes())))

@@ -2,7 +2,9 @@ package docker_test
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -74,6 +76,7 @@ func TestFilesGoInAndOutOfAContainerWithoutTools(t *testing.T) {
 		},
 	})
 	r.await(t, "/files/app/first", "there at the start")
+	remove := func(paths []string) error { return r.SyncFiles(t.Context(), run.ID, paths, nil) }
 	inApp := func(w io.Writer) error { return r.CopyOut(t.Context(), run.ID, "/app", w) }
 
 	// The link means the container's own folder of that name, which is missing.
@@ -82,26 +85,31 @@ func TestFilesGoInAndOutOfAContainerWithoutTools(t *testing.T) {
 	files := map[string]string{"first": "changed", "lib/a\nb": "a", "lib/deep/c": "c", "link": "-> " + filepath.Dir(onHost)}
 	testkit.Must(t, r.CopyIn(t.Context(), run.ID, "/app", tarOf(t, files)))
 	r.await(t, "/files/app/first", "changed")
-	testkit.Must(t, r.RemoveFiles(t.Context(), run.ID, []string{"/app/link/precious", "/app/link", "/app/lib/a\nb", "/app/missing"}))
+	testkit.Must(t, remove([]string{"/app/link/precious", "/app/link", "/app/lib/a\nb", "/app/missing"}))
 	wantFiles(t, map[string]string{"app/first": "changed", "app/lib/deep/c": "c"}, inApp)
 	testkit.Value(os.Stat(onHost))(t)
-	testkit.Must(t, r.RemoveFiles(t.Context(), run.ID, []string{"/app/lib"}))
+	testkit.Must(t, remove([]string{"/app/lib"}))
 
 	for what, err := range map[string]error{
-		"removing /":               r.RemoveFiles(t.Context(), run.ID, []string{"/app/.."}),
-		"removing a relative path": r.RemoveFiles(t.Context(), run.ID, []string{"app"}),
-		"copying in no archive":    r.CopyIn(t.Context(), run.ID, "/app", strings.NewReader(strings.Repeat("text", 500))),
-		"a reader that fails":      r.CopyIn(t.Context(), run.ID, "/app", iotest.ErrReader(io.ErrUnexpectedEOF)),
-		"copying out nothing":      r.CopyOut(t.Context(), run.ID, "/missing", io.Discard),
+		"removing /":                remove([]string{"/app/.."}),
+		"removing a relative path":  remove([]string{"app"}),
+		"copying in no archive":     r.CopyIn(t.Context(), run.ID, "/app", strings.NewReader(strings.Repeat("text", 500))),
+		"a reader that fails":       r.CopyIn(t.Context(), run.ID, "/app", iotest.ErrReader(io.ErrUnexpectedEOF)),
+		"syncing no archive":        r.SyncFiles(t.Context(), run.ID, nil, strings.NewReader(strings.Repeat("text", 500))),
+		"a sync whose reader fails": r.SyncFiles(t.Context(), run.ID, nil, iotest.ErrReader(io.ErrUnexpectedEOF)),
+		"copying out nothing":       r.CopyOut(t.Context(), run.ID, "/missing", io.Discard),
 	} {
 		if err == nil || errors.Is(err, workload.ErrRuntimeAway) {
 			t.Errorf("%s gives %v", what, err)
 		}
 	}
 
+	testkit.Must(t, r.SyncFiles(t.Context(), run.ID, nil, tarOf(t, map[string]string{"app/first": "synced", "app/new/file": "new"})))
+	r.await(t, "/files/app/new/file", "new")
+
 	testkit.Must(t, r.Stop(t.Context(), r.pod.ID, "app", 0))
-	wantFiles(t, map[string]string{"app/first": "changed"}, inApp)
-	if err := r.RemoveFiles(t.Context(), run.ID, []string{"/app"}); !errors.Is(err, runtime.ErrNotFound) {
+	wantFiles(t, map[string]string{"app/first": "synced", "app/new/file": "new"}, inApp)
+	if err := remove([]string{"/app"}); !errors.Is(err, runtime.ErrNotFound) {
 		t.Errorf("removing from a container that has ended gives %v", err)
 	}
 }
@@ -140,5 +148,49 @@ func TestAVolumeIsExportedAndImportedWholeOrNotAtAll(t *testing.T) {
 	wantFiles(t, files, export)
 	if tasks := r.containers(t, docker.RoleTask); len(tasks) > 0 {
 		t.Errorf("%s is left", tasks[0].Names)
+	}
+}
+
+func TestAOneOffCommandHasTheAppsSettingsAndDisturbsNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, docker.Config{})
+	app := workload.Container{Name: "app", Mounts: []workload.Mount{r.mount(t, "/data")}, Args: []string{"-write", "/data/note=shared"}}
+	app.Image, app.Env = testimage.App(t), []workload.EnvVar{{Name: "TESTAPP_LOG", Value: "from a variable"}}
+	run := r.serve(t, app)
+	config := runtime.ContainerConfig{Container: app, ImageID: testkit.Value(r.Image(t.Context(), app.Image))(t).ID}
+
+	var stdout, stderr strings.Builder
+	command := runtime.Command{Stdout: &stdout, Stderr: &stderr}
+	for file, want := range map[string]string{"/data/note": "shared", "-": "typed"} {
+		stdout.Reset()
+		command.Args, command.Stdin = []string{testimage.Entrypoint, "-read", file, "-exit", "7"}, strings.NewReader("typed")
+		code := testkit.Value(r.RunOnce(t.Context(), r.pod, config, command))(t)
+		if code != 7 || stdout.String() != "from a variable\n"+want || !strings.Contains(stderr.String(), "code 7") {
+			t.Errorf("it ended with %d, and printed %q and %q", code, &stdout, &stderr)
+		}
+	}
+	if _, err := r.RunOnce(t.Context(), r.pod, config, runtime.Command{Args: []string{"/missing"}}); err == nil || !strings.Contains(err.Error(), "/missing") {
+		t.Errorf("a missing program gives %v", err)
+	}
+
+	ctx, cancel := context.WithCancel(t.Context())
+	screen, terminal := io.Pipe()
+	go func() {
+		command := runtime.Command{Args: []string{testimage.Entrypoint, "-http=0", "-window"}, TTY: true, Stdout: terminal, Window: runtime.Window{Rows: 30, Columns: 100}}
+		_, err := r.RunOnce(ctx, r.pod, config, command)
+		terminal.CloseWithError(err)
+	}()
+	for lines := bufio.NewScanner(screen); !strings.Contains(lines.Text(), "30 rows of 100"); {
+		if !lines.Scan() {
+			t.Fatal("the terminal never had its size: ", lines.Err())
+		}
+	}
+	if pod := testkit.Value(r.Pod(t.Context(), r.pod.ID))(t); len(pod.Containers) != 1 || pod.Containers["app"] != run {
+		t.Errorf("meanwhile the pod is %+v", pod)
+	}
+	cancel()
+	_, _ = io.Copy(io.Discard, screen)
+	if left := r.containers(t, docker.RoleOneOff); len(left) > 0 {
+		t.Errorf("%s is left", left[0].Names)
 	}
 }

@@ -35,6 +35,8 @@ const (
 	RoleSandbox = "sandbox"
 	RoleApp     = "app"
 	RoleRelay   = "relay"
+	// RoleOneOff is a container that runs one command with an app's settings.
+	RoleOneOff = "one-off"
 	// RoleTask is a short-lived container that prepares, measures or copies volumes.
 	RoleTask    = "task"
 	RoleNetwork = "network"
@@ -53,16 +55,17 @@ func newNames(instance string) names {
 	return names{instance: instance, prefix: "bunnysim-" + digest(instance)}
 }
 
-func (n names) network() string             { return n.prefix }
-func (n names) relay() string               { return n.prefix + "-relay" }
-func (n names) meter() string               { return n.prefix + "-meter" }
-func (n names) sandbox(pod string) string   { return n.prefix + "-pod-" + pod }
-func (n names) app(pod, name string) string { return n.sandbox(pod) + "-" + digest(name) }
-func (n names) volume(id string) string     { return n.prefix + "-volume-" + digest(id) }
-func (n names) claim(text string) string    { return n.prefix + "-claim-" + digest(text) }
-func (n names) preparer(id string) string   { return n.volume(id) + "-new" }
-func (n names) copier(id string) string     { return n.volume(id) + "-copy" }
-func (n names) loadedImages() string        { return loadedPrefix + digest(n.instance) }
+func (n names) network() string              { return n.prefix }
+func (n names) relay() string                { return n.prefix + "-relay" }
+func (n names) meter() string                { return n.prefix + "-meter" }
+func (n names) sandbox(pod string) string    { return n.prefix + "-pod-" + pod }
+func (n names) app(pod, name string) string  { return n.sandbox(pod) + "-" + digest(name) }
+func (n names) oneOff(pod, id string) string { return n.sandbox(pod) + "-once-" + digest(id) }
+func (n names) volume(id string) string      { return n.prefix + "-volume-" + digest(id) }
+func (n names) claim(text string) string     { return n.prefix + "-claim-" + digest(text) }
+func (n names) preparer(id string) string    { return n.volume(id) + "-new" }
+func (n names) copier(id string) string      { return n.volume(id) + "-copy" }
+func (n names) loadedImages() string         { return loadedPrefix + digest(n.instance) }
 
 func (n names) loadedFilter() filters.Args {
 	return filters.NewArgs(filters.Arg("reference", strings.TrimPrefix(n.loadedImages(), "docker.io/")))

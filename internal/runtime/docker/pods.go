@@ -106,7 +106,7 @@ func (r *Runtime) inspectPod(ctx context.Context, d *daemon, id string) (runtime
 		r.owns.Store(true)
 		if summary.Labels[LabelRole] == RoleSandbox {
 			pod = r.observeSandbox(ctx, id, c)
-		} else if c.State.Status != container.StateCreated {
+		} else if summary.Labels[LabelRole] == RoleApp && c.State.Status != container.StateCreated {
 			runs[summary.Labels[LabelContainer]] = runOf(c)
 			owner = workload.Key{Account: summary.Labels[LabelAccount], ID: summary.Labels[LabelApp]}
 		}

@@ -62,7 +62,7 @@ func (r *Runtime) ImportVolume(ctx context.Context, id string, archive io.Reader
 }
 
 func (r *Runtime) checkUnmounted(ctx context.Context, d *daemon, id string) error {
-	apps, err := d.containers(ctx, r.names.filter(LabelRole+"="+RoleApp))
+	apps, err := d.containers(ctx, r.names.filter(LabelPod))
 	for _, c := range apps {
 		if slices.ContainsFunc(c.Mounts, func(m container.MountPoint) bool { return m.Name == r.names.volume(id) }) {
 			return fmt.Errorf("volume instance %s is in use by pod %s", id, c.Labels[LabelPod])

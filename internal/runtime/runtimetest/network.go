@@ -92,10 +92,10 @@ func (s *suite) network(t *testing.T) {
 	t.Run("EveryPodCallsOurPortOnItsLoopback", func(t *testing.T) {
 		s.services.SetNames(s.rt, "", "endpoint.localhost")
 		for _, pod := range []runtime.PodConfig{ours, theirs} {
-			testkit.Eventually(t, "the name works", func() bool {
-				return s.Knows(t, s.rt, pod.ID, "endpoint.localhost") &&
-					reaches(pod, fmt.Sprint("http://endpoint.localhost:", s.services.Port), runtime.LoopbackPort)
-			})
+			testkit.Eventually(t, "the name is there", func() bool { return s.Knows(t, s.rt, pod.ID, "endpoint.localhost") })
+			if url := fmt.Sprint("http://127.0.0.1:", s.services.Port); !reaches(pod, url, runtime.LoopbackPort) {
+				t.Error(s.Fetch(t, s.rt, pod.ID, url))
+			}
 		}
 	})
 	t.Run("AnotherAccountLacksTheName", func(t *testing.T) {

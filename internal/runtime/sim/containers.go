@@ -141,6 +141,15 @@ func (r *Runtime) Exec(ctx context.Context, runID string, command runtime.Comman
 	return 0, errors.New("a simulated container has no process to run a command beside: start bunnysim with --runtime docker")
 }
 
+// RunOnce is Exec in the container of that name, since nothing else can be answered.
+func (r *Runtime) RunOnce(ctx context.Context, pod runtime.PodConfig, config runtime.ContainerConfig, command runtime.Command) (int, error) {
+	found, err := r.Pod(ctx, pod.ID)
+	if err != nil {
+		return 0, err
+	}
+	return r.Exec(ctx, found.Containers[config.Name].ID, command)
+}
+
 func (r *Runtime) findRun(pod, container string) *run {
 	if p, ok := r.pods[pod]; ok {
 		for _, run := range p.runs {

@@ -24,8 +24,10 @@ func (r *Runtime) CopyIn(context.Context, string, string, io.Reader) error { ret
 // CopyOut is not supported.
 func (r *Runtime) CopyOut(context.Context, string, string, io.Writer) error { return noFilesError{} }
 
-// RemoveFiles is not supported.
-func (r *Runtime) RemoveFiles(context.Context, string, []string) error { return noFilesError{} }
+// SyncFiles is not supported.
+func (r *Runtime) SyncFiles(context.Context, string, []string, io.Reader) error {
+	return noFilesError{}
+}
 
 // ExportVolume is not supported.
 func (r *Runtime) ExportVolume(context.Context, string, io.Writer) error { return noFilesError{} }

@@ -54,6 +54,13 @@ func (r *Runtime) Images(ctx context.Context) ([]runtime.ImageInfo, error) {
 	return images, nil
 }
 
+// Forget drops the tags that an account has looked up.
+func (r *Runtime) Forget(account string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.seenTags, account)
+}
+
 // Pull contacts nobody, and fails where Image does.
 func (r *Runtime) Pull(ctx context.Context, image workload.Image, _ workload.Secret, progress func(string)) error {
 	if _, err := r.Image(ctx, image); err != nil {

@@ -72,19 +72,6 @@ func writtenFiles(created, started time.Time, skip []string) (total int64, files
 	return total, files[:min(len(files), maxWrittenFiles)]
 }
 
-// remove removes its arguments, or without any the paths in a JSON array on standard input.
-func remove(paths []string) (err error) {
-	if len(paths) == 0 {
-		if err := json.NewDecoder(os.Stdin).Decode(&paths); err != nil {
-			return err
-		}
-	}
-	for _, path := range paths {
-		err = errors.Join(err, os.RemoveAll(path))
-	}
-	return err
-}
-
 // replace gives a volume the contents of a folder inside it, and drops all else.
 func replace(args []string) error {
 	if len(args) != 1 {

@@ -12,7 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/runtime/agent/demo"
 )
 
-var errUsage = errors.New("usage: bunnysim-agent sandbox FLAG... NAME... | relay | usage DIR... | written CREATED STARTED SKIP... | remove [PATH...] | replace DIR | demo")
+var errUsage = errors.New("usage: bunnysim-agent sandbox FLAG... NAME... | relay | usage DIR... | written CREATED STARTED SKIP... | sync | remove PATH... | replace DIR | demo")
 
 func main() {
 	if err := run(os.Args[1:]); err != nil {
@@ -34,6 +34,8 @@ func run(args []string) error {
 		return usage(args)
 	case "written":
 		return written(args)
+	case "sync":
+		return syncFiles("/", os.Stdin, os.Stdout)
 	case "remove":
 		return remove(args)
 	case "replace":
