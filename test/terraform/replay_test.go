@@ -12,48 +12,6 @@ import (
 	"strings"
 )
 
-// recording describes a configuration's requests.jsonl.
-type recording struct {
-	// step2 and destroy are the lines, from 1, on which those runs start.
-	step2, destroy int
-	// ids says what each recorded ID stands for, in the words of replay.learn.
-	ids map[string]string
-}
-
-func recordings() map[string]recording {
-	return map[string]recording{
-		"minimal": {4, 5, map[string]string{
-			"kp6xCKBAjshigj5":      "app minimal",
-			"kp6xCKBAjshigj5-6yTT": "container minimal/web",
-		}},
-		"import-zone": {6, 7, map[string]string{
-			"3sj3LnMSShLPqdS":                "app import-zone",
-			"3sj3LnMSShLPqdS-www-l6Uis6OYya": "endpoint import-zone/www",
-			"5000001":                        "zone import-zone/www",
-			"mc-d0fy5gvucf":                  "zone name import-zone/www",
-		}},
-		"blue-green": {19, 20, map[string]string{
-			"5j6GkQ8Mk46072k":                "app shop-blue",
-			"5j6GkQ8Mk46072k-www-A9662cEAHS": "endpoint shop-blue/www",
-			"5000002":                        "zone shop-blue/www",
-			"iiUeXUv0KJ8UlbD":                "app shop-green",
-			"iiUeXUv0KJ8UlbD-www-6W4Tmv7SQ1": "endpoint shop-green/www",
-			"5000005":                        "zone shop-green/www",
-			"mc-0xp7xsmqq2":                  "zone name shop-green/www",
-			"5000010":                        "zone shop-front",
-			"5000001":                        "DNS zone example.test",
-			"5000008":                        "record preview",
-			"5000012":                        "record shop",
-		}},
-		"everything": {5, 7, map[string]string{
-			"5000001":              "registry GitHub",
-			"Btn2AHjkYfP5rzd":      "app everything",
-			"Btn2AHjkYfP5rzd-4LLf": "container everything/api",
-			"Btn2AHjkYfP5rzd-ve9s": "container everything/store",
-		}},
-	}
-}
-
 // replay sends what provider 0.15.1 sent, and checks what the provider depends on.
 type replay struct {
 	*server
@@ -61,12 +19,14 @@ type replay struct {
 	lines []string
 	// live holds this server's IDs, by what they stand for.
 	live map[string]string
+	// exchanged is the token that the provider traded its key for.
+	exchanged string
 }
 
 func newReplay(s *server, configuration string) client {
 	data, err := os.ReadFile(filepath.Join(fixtures, "terraform", configuration, "requests.jsonl"))
 	s.must(err)
-	return &replay{s, recordings()[configuration], slices.Collect(strings.Lines(string(data))), map[string]string{}}
+	return &replay{server: s, recording: recordings()[configuration], lines: slices.Collect(strings.Lines(string(data))), live: map[string]string{}}
 }
 
 func (r *replay) applyFirst()  { r.send(r.lines[:r.step2-1]) }
@@ -110,6 +70,10 @@ func (r *replay) learn(what string, id any) {
 // exchange sends one request. It wants the only status that the provider takes,
 // and wants what was written to read back, or the next plan would not be empty.
 func (r *replay) exchange(method, path string, body []byte) {
+	if strings.HasPrefix(path, "/gallery-media/") {
+		r.exchangeFile(method, path, body)
+		return
+	}
 	sent := r.parse(body)
 	if sent == nil {
 		body = nil
@@ -154,6 +118,13 @@ func (r *replay) exchange(method, path string, body []byte) {
 	case "POST /pullzone/{id}/setForceSSL":
 		call(http.StatusNoContent)
 		r.holds(route, object{"HasCertificate": true, "ForceSSL": true}, r.hostname(parent, sent.text("Hostname")))
+	case "POST /pullzone/{id}/edgerules/addOrUpdate":
+		created := call(http.StatusCreated)
+		r.learn("rule", created["Guid"])
+		r.holds(route, sent, r.read(strings.TrimSuffix(parent, "/edgerules")).find("EdgeRules", "Guid", created.text("Guid")))
+	case "DELETE /pullzone/{id}/edgerules/{id}":
+		call(http.StatusNoContent)
+		r.lacks(route, r.read(strings.TrimSuffix(parent, "/edgerules")).find("EdgeRules", "Guid", r.live["rule"]))
 	case "GET /pullzone/loadFreeCertificate":
 		call(http.StatusOK)
 	case "DELETE /pullzone/{id}/removeHostname":
@@ -176,14 +147,14 @@ func (r *replay) exchange(method, path string, body []byte) {
 		call(http.StatusNoContent)
 		r.lacks(route, r.record(path))
 	default:
-		r.t.Fatalf("nothing is known of %s", route)
+		r.exchangeData(route, path, sent, body)
 	}
 }
 
 // routeOf puts {id} in place of the IDs in a path.
 func routeOf(path string) string {
 	path, _, _ = strings.Cut(path, "?")
-	return regexp.MustCompile(`/(\d+|[a-zA-Z0-9]{15})\b`).ReplaceAllString(path, "/{id}")
+	return regexp.MustCompile(`/([0-9a-f-]{36}|db_\w+|\d+|[a-zA-Z0-9]{15})\b`).ReplaceAllString(path, "/{id}")
 }
 
 func (r *replay) hostname(zone, name string) object {

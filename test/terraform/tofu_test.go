@@ -8,23 +8,33 @@ import (
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
-// tofu runs a configuration with the real OpenTofu and provider.
+// tofu runs a configuration with the real OpenTofu, or Terraform, and the provider.
 type tofu struct {
 	tool
+	server        *server
 	configuration string
 }
 
 func newTofu(s *server, configuration string) client {
 	program, provider := servertest.ToolPath(s.t, "BUNNYSIM_TOFU"), servertest.ToolPath(s.t, "BUNNYSIM_PROVIDER")
 	dir, settings := servertest.TofuFolder(s.t, filepath.Join(fixtures, "terraform", configuration), "BunnyWay/bunnynet", provider)
-	return tofu{s.tool(program, dir, settings...), configuration}
+	// The provider sends files to the TLS port, and Terraform would look for a newer version of itself.
+	testkit.Value(s.CA.PEM())(s.t)
+	settings = append(settings, "SSL_CERT_FILE="+s.CA.Path(), "CHECKPOINT_DISABLE=1")
+	return &tofu{s.tool(program, dir, settings...), s, configuration}
 }
 
-func (t tofu) applyFirst() {
-	if t.configuration == "import-zone" {
+func (t *tofu) applyFirst() {
+	switch t.configuration {
+	case "import-zone":
 		t.run("apply", "-auto-approve", "-target=bunnynet_compute_container_app.site")
+	case "gallery":
+		t.run("apply", "-auto-approve", "-target=bunnynet_database.captions")
+		id := t.server.read("/database/v2/databases").children("databases")[0].text("id")
+		t.env = append(t.env, "TF_VAR_database_token="+t.server.databaseToken(id))
 	}
 	// An imported zone that differs from the provider's defaults would count as changed.
 	if output := t.apply("step=1"); !strings.Contains(output, " 0 changed") {
@@ -32,11 +42,11 @@ func (t tofu) applyFirst() {
 	}
 }
 
-func (t tofu) applySecond() { t.apply("step=2") }
-func (t tofu) destroyAll()  { t.run("destroy", "-auto-approve", "-var", "step=2") }
+func (t *tofu) applySecond() { t.apply("step=2") }
+func (t *tofu) destroyAll()  { t.run("destroy", "-auto-approve", "-var", "step=2") }
 
 // apply wants changes, and after them an empty plan.
-func (t tofu) apply(step string) string {
+func (t *tofu) apply(step string) string {
 	output := t.run("apply", "-auto-approve", "-var", step)
 	if strings.Contains(output, "No changes.") {
 		t.t.Errorf("%s changed nothing:\n%s", step, output)
