@@ -122,3 +122,16 @@ func TestServerWhoseFilesWerePrunedHasEmptyZones(t *testing.T) {
 	equal(t, "files", nil, z.names(""))
 	z.put("a", "new")
 }
+
+func TestFilesOfAZoneThatWentBeforeAKillAreRemovedAtTheStart(t *testing.T) {
+	dir, saved := t.TempDir(), t.TempDir()
+	s := servertest.Sim(t, inDir(dir))
+	z := newZone(t, otherAccount(s.Client, "other"), "files")
+	z.put("a", "old")
+	testkit.Must(t, os.CopyFS(saved, os.DirFS(filepath.Join(dir, "storage"))))
+	z.manage("DELETE", "", "").Want(http.StatusNoContent)
+	s.Stop()
+	testkit.Must(t, os.CopyFS(filepath.Join(dir, "storage"), os.DirFS(saved)))
+	s.Start()
+	equal(t, "files on disk", nil, contentFiles(t, filepath.Join(dir, "storage")))
+}

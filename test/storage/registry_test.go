@@ -71,9 +71,10 @@ func TestPushedImagesComeBackAfterARestart(t *testing.T) {
 	r.wantWhole("default/web:1")
 	index, options := r.Pushed("default/web:2")
 	testkit.Must(t, validate.Index(testkit.Value(remote.Index(index, options...))(t)))
-	web, byOne := index.Context(), append(options, remote.WithPageSize(1))
-	equal(t, "tags", []string{"1", "2"}, testkit.Value(remote.List(web, byOne...))(t))
-	equal(t, "catalog", []string{"default/team/api", "default/web"}, testkit.Value(remote.Catalog(t.Context(), web.Registry, byOne...))(t))
+	web := index.Context()
+	options = append(options, remote.WithPageSize(1))
+	equal(t, "tags", []string{"1", "2"}, testkit.Value(remote.List(web, options...))(t))
+	equal(t, "catalog", []string{"default/team/api", "default/web"}, testkit.Value(remote.Catalog(t.Context(), web.Registry, options...))(t))
 	contains(t, s.Visit("GET", "registry.bunny.net", "/v2/").Want(http.StatusUnauthorized).Header.Get("WWW-Authenticate"), "Basic")
 }
 

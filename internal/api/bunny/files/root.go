@@ -31,6 +31,9 @@ func (r *Root) Store(account, name string) *Store {
 	return r.stores[dir]
 }
 
+// Accounts lists the accounts that have a store on disk.
+func (r *Root) Accounts() ([]string, error) { return folders(r.dir) }
+
 // RemoveExcept deletes an account's stores and all that they hold, but for those that wanted names.
 // No store is handed out while wanted runs, so one that comes into use meanwhile is not lost.
 func (r *Root) RemoveExcept(account string, wanted func() (map[string]bool, error)) error {

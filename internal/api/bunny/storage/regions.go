@@ -21,9 +21,15 @@ type region struct {
 
 func regions() []region {
 	return []region{
-		{ID: "DE", Name: "Frankfurt"}, {ID: "UK", Name: "London"}, {ID: "NY", Name: "New York"},
-		{ID: "LA", Name: "Los Angeles"}, {ID: "SG", Name: "Singapore"}, {ID: "SE", Name: "Stockholm"},
-		{ID: "BR", Name: "São Paulo"}, {ID: "JH", Name: "Johannesburg"}, {ID: "SYD", Name: "Sydney"},
+		{ID: "DE", Name: "Frankfurt"},
+		{ID: "UK", Name: "London"},
+		{ID: "NY", Name: "New York"},
+		{ID: "LA", Name: "Los Angeles"},
+		{ID: "SG", Name: "Singapore"},
+		{ID: "SE", Name: "Stockholm"},
+		{ID: "BR", Name: "São Paulo"},
+		{ID: "JH", Name: "Johannesburg"},
+		{ID: "SYD", Name: "Sydney"},
 	}
 }
 

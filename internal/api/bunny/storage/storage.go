@@ -43,10 +43,15 @@ func Mount(server *api.Server, router api.Router, config Config) (*Storage, erro
 	s := &Storage{config: config, server: server, root: files.NewRoot(filepath.Join(config.DataDir, "storage", config.Store.Instance()))}
 	s.addZoneRoutes(router)
 	server.Control.Add(s.controlRoutes()...)
+	// An account that a kill left with files and no records is in no Reconcile.
+	accounts, _ := s.root.Accounts()
+	for _, account := range accounts {
+		_ = s.removeOrphans(account) // files that stay are no reason not to start
+	}
 	return s, config.Store.Watch(func(change state.Change) { s.owners.follow(config.Store, change) })
 }
 
-// Hooks remove the files of zones that have gone, whether by a reset, a snapshot or a request that a kill cut short.
+// Hooks remove the files of zones that have gone, as by a reset or a snapshot.
 func (s *Storage) Hooks() api.Hooks {
 	return api.Hooks{Reconcile: s.reconcile, Reset: s.removeOrphans, Close: s.root.Close}
 }

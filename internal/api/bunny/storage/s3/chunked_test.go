@@ -83,9 +83,9 @@ func TestSignedChunksAreDecodedAndChecked(t *testing.T) {
 		for body, code := range map[string]string{
 			strings.Replace(e.body(), "aaaa", "aaab", 1):           "SignatureDoesNotMatch",
 			strings.Replace(e.body(), e.chunks[2], e.chunks[1], 1): "SignatureDoesNotMatch",
-			e.body()[:1000]: "IncompleteBody",
-			e.body()[:strings.Index(e.body(), "400;")]: "IncompleteBody",
-			strings.Repeat("plain text", 1000):         "InvalidRequest",
+			e.body()[:1000]:                    "IncompleteBody",
+			strings.Split(e.body(), "400;")[0]: "IncompleteBody",
+			strings.Repeat("plain text", 1000): "InvalidRequest",
 		} {
 			_, err := e.decode(t, body)
 			if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != code {

@@ -101,4 +101,3 @@ func (p *payload) check() error {
 func (p *payload) checksum(name string) string {
 	return base64.StdEncoding.EncodeToString(p.sums[name].Sum(nil))
 }
-
