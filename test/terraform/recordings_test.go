@@ -51,16 +51,16 @@ func recordings() map[string]recording {
 			"IWwOVolYbuFVEPi":   "app shop",
 		}},
 		"gallery": {19, 23, map[string]string{
-			"db_01MAVQEXWHCHX8X4H53V7CK220":                                "database",
-			"http://127.0.0.1:28669/libsql/db_01MAVQEXWHCHX8X4H53V7CK220/": "database URL",
+			"db_01MAVR0MCFZRFWM2484X7MFVPB":                                "database",
+			"http://127.0.0.1:28669/libsql/db_01MAVR0MCFZRFWM2484X7MFVPB/": "database URL",
 			"RECORDED-TOKEN":                       "database token",
 			"5000001":                              "storage zone",
 			"127.0.0.1:18443":                      "storage host",
 			"RECORDED-PASSWORD":                    "storage password",
-			"i3clTHP4hterexe":                      "app gallery",
-			"5000002":                              "zone gallery/www",
-			"5000005":                              "zone gallery-media",
-			"778da28e-ee39-4804-ac7f-9c8076c4e10d": "rule",
+			"pLY09BAnmiK3Orh":                      "app gallery",
+			"5000004":                              "zone gallery/www",
+			"5000002":                              "zone gallery-media",
+			"66c0bd0c-8085-40a5-a4bf-ec3f44cb4531": "rule",
 		}},
 	}
 }

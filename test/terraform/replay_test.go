@@ -121,6 +121,7 @@ func (r *replay) exchange(method, path string, body []byte) {
 	case "POST /pullzone/{id}/edgerules/addOrUpdate":
 		created := call(http.StatusCreated)
 		r.learn("rule", created["Guid"])
+		sent["ExtraActions"] = []any{} // sent as null
 		r.holds(route, sent, r.read(strings.TrimSuffix(parent, "/edgerules")).find("EdgeRules", "Guid", created.text("Guid")))
 	case "DELETE /pullzone/{id}/edgerules/{id}":
 		call(http.StatusNoContent)
