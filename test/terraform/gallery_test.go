@@ -44,7 +44,7 @@ func TestGalleryIsUsedThroughItsCDN(t *testing.T) {
 		page := s.addPhoto("<second>", "another picture")
 		photos := regexp.MustCompile(`(/photos/\w+\.png)" alt=""><figcaption>([^<]*)`).FindAllStringSubmatch(page, -1)
 		if len(photos) != 2 || photos[0][2] != "&lt;second&gt;" || photos[1][2] != "first" {
-			t.Fatalf("the page does not show both photos:\n%s", page)
+			t.Fatalf("the page does not show both photos:\n%s\nThe app said: %s", page, s.Call(http.MethodGet, "/_sim/logs", "").Body)
 		}
 		for _, cache := range []string{"MISS", "HIT"} {
 			photo := s.Visit(http.MethodGet, mediaHost, photos[0][1]).Want(http.StatusOK)
