@@ -83,7 +83,9 @@ func (s *service) list(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	found := slices.DeleteFunc(all, func(db database) bool { return !core.Searched(c, db.Name) && !strings.EqualFold(c.QueryParam("search"), db.ID) })
+	found := slices.DeleteFunc(all, func(db database) bool {
+		return !core.Searched(c, db.Name) && !strings.EqualFold(c.QueryParam("search"), db.ID)
+	})
 	start, end := min((page-1)*size, len(found)), min(page*size, len(found))
 	views := []view{}
 	for _, db := range found[start:end] {

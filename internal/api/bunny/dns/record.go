@@ -83,6 +83,12 @@ type recordRequest struct {
 	ScriptID   int64 `json:"ScriptId"`
 }
 
+func (req recordRequest) warn(c core.Call) {
+	if req.Type == typePullZone && pullzone.IsGenerated(c.Tx, req.PullZoneID) {
+		api.Warn(c, "The record names the pull zone of an app's endpoint, which bunny.net has been seen to refuse. A CNAME to its hostname is safe.")
+	}
+}
+
 func listRecords(c core.Call) (core.Page[record], error) {
 	z, err := zoneOfPath(c)
 	if err != nil {
@@ -113,6 +119,7 @@ func addRecord(c core.Call) (added record, err error) {
 		if err := c.Decode(&req, func(report *api.Report) { added = newRecord(c.Tx, req, "", report) }); err != nil {
 			return err
 		}
+		req.warn(c)
 		return z.add(c.Tx, &added)
 	})
 	return added, err
@@ -138,6 +145,7 @@ func updateRecord(c core.Call) (core.None, error) {
 		if err := c.Decode(&req, func(report *api.Report) { r.set(c.Tx, req, "", report) }); err != nil {
 			return err
 		}
+		req.warn(c)
 		return records.Put(c.Tx, key, r)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core/coretest"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/dns"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/pullzone"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
@@ -41,6 +42,17 @@ func TestZeroFalseAndEmptyReadBackAsSent(t *testing.T) {
 	}
 	made := coretest.As[zone](a, "POST /dnszone", `{"Domain": "b.test", "Records": [`+zeros+`, {"Type": 3, "Value": "x", "Ttl": null}]}`, http.StatusCreated)
 	expect(t, "TTLs", []int{0, 300}, []int{made.Records[0].TTL, made.Records[1].TTL})
+}
+
+func TestRecordForAnEndpointsZoneIsTakenWithAWarning(t *testing.T) {
+	a, path := start(t)
+	var generated int64
+	a.Update(func(tx *state.Tx) (err error) {
+		generated, _, err = pullzone.CreateForEndpoint(tx, pullzone.Endpoint{App: "app", ID: "app-www"})
+		return err
+	})
+	a.Call("PUT "+path+"/records", fmt.Sprintf(`{"Type": 7, "PullZoneId": %d}`, generated), http.StatusCreated)
+	expect(t, "warnings", 1, strings.Count(a.Transcript.String(), "has been seen to refuse"))
 }
 
 func TestWriteCostsTheSameInAZoneOfAnySize(t *testing.T) {

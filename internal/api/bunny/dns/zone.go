@@ -111,6 +111,7 @@ func createZone(c core.Call) (wholeZone, error) {
 		return wholeZone{}, err
 	}
 	for i := range added {
+		req.Records[i].warn(c)
 		if err := z.add(c.Tx, &added[i]); err != nil {
 			return wholeZone{}, err
 		}

@@ -49,7 +49,9 @@ func (l *list) check(report *api.Report) {
 }
 
 // managedNames are bunny.net's own lists, whose IDs count from 1.
-func managedNames() []string { return []string{"VPN Providers", "Common Datacenters", "TOR Exit Nodes"} }
+func managedNames() []string {
+	return []string{"VPN Providers", "Common Datacenters", "TOR Exit Nodes"}
+}
 
 type listSummary struct {
 	ListID          int64  `json:"listId"`

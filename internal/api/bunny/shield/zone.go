@@ -117,7 +117,9 @@ func listZones(c core.Call) (data[[]description], error) {
 	return data[[]description]{live}, err
 }
 
-func getZone(_ core.Call, z zone) (data[description], error) { return data[description]{z.description}, nil }
+func getZone(_ core.Call, z zone) (data[description], error) {
+	return data[description]{z.description}, nil
+}
 
 func getByPullZone(c core.Call) (data[description], error) {
 	id, err := core.PathID(c, "id")
@@ -214,7 +216,9 @@ type level struct {
 
 func (b *botDetection) check(report *api.Report) { report.Range("executionMode", b.Mode, 0, 1) }
 
-func getBotDetection(_ core.Call, z zone) (data[botDetection], error) { return data[botDetection]{z.Bots}, nil }
+func getBotDetection(_ core.Call, z zone) (data[botDetection], error) {
+	return data[botDetection]{z.Bots}, nil
+}
 
 func updateBotDetection(c core.Call, z zone) (data[botDetection], error) {
 	if err := c.Decode(&z.Bots, z.Bots.check); err != nil {

@@ -92,10 +92,10 @@ func TestMalformedBodiesAreRefusedWhole(t *testing.T) {
 		`{"type": "exec"}`:    "type must be",
 		`{"type": "execute"}`: "needs a stmt",
 		`null`:                "type must be",
-		execute("SELECT ?", `"args": [{"type": "integer", "value": 1}]`):                                     "must be a string",
-		execute("SELECT ?", `"args": [{"type": "float", "value": "1.5"}]`):                                   "must be a number",
-		execute("SELECT ?", `"args": [{"type": "blob", "value": "AA"}]`):                                     "base64",
-		execute("SELECT ?", `"args": 5`):                                                                     "args cannot be a JSON number",
+		execute("SELECT ?", `"args": [{"type": "integer", "value": 1}]`):                                      "must be a string",
+		execute("SELECT ?", `"args": [{"type": "float", "value": "1.5"}]`):                                    "must be a number",
+		execute("SELECT ?", `"args": [{"type": "blob", "value": "AA"}]`):                                      "base64",
+		execute("SELECT ?", `"args": 5`):                                                                      "args cannot be a JSON number",
 		`{"type": "batch", "batch": {"steps": [{"condition": {"type": "ok"}, "stmt": {"sql": "SELECT 1"}}]}}`: "needs a step",
 	} {
 		refused(t, c.try(execute("CREATE TABLE t (a)"), request), http.StatusBadRequest, reason)

@@ -33,7 +33,9 @@ type client struct {
 	baton  *string
 }
 
-func start(t testing.TB, changes ...func(*limits)) *client { return startIn(t, t.TempDir(), changes...) }
+func start(t testing.TB, changes ...func(*limits)) *client {
+	return startIn(t, t.TempDir(), changes...)
+}
 
 func startIn(t testing.TB, dir string, changes ...func(*limits)) *client {
 	l := limits{
