@@ -10,7 +10,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api/bunny/shield"
 )
 
-// dnsProduct also has the other parts of the core API that are only stored.
+// dnsProduct also has the other parts of the core API that are only stored, and the route for clones.
 func dnsProduct() product {
 	return product{
 		rules:      slices.Concat(dns.SnapshotRules(), scripts.SnapshotRules(), shield.SnapshotRules()),
@@ -20,7 +20,7 @@ func dnsProduct() product {
 			scripts.Mount(s.Core, s.Store)
 			shield.Mount(s.server, s.Store)
 			core.MountRegions(s.Core)
-			return api.Hooks{}, nil
+			return api.Hooks{}, mountClone(s)
 		},
 	}
 }

@@ -3,9 +3,9 @@ package core
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
-	"net/http"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -122,3 +122,21 @@ func DeleteParts[T any](tx *state.Tx, table state.Table[T], prefix string) error
 
 // Now is the time as the core API tells it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Second) }
+
+// Adopt stores a record that another server gave its ID, and has restore check
+// it and write what follows from it, as for a snapshot.
+func Adopt[T any](tx *state.Tx, table state.Table[T], key string, record T, restore func(*state.Tx, string, T) error) error {
+	if key == "" || key == "0" {
+		return api.Errorf(http.StatusBadRequest, "It has no ID.")
+	}
+	if Has(tx, table, key) {
+		return api.Errorf(http.StatusConflict, "The account has one of that ID already.")
+	}
+	if err := table.Put(tx, key, record); err != nil {
+		return err
+	}
+	if err := restore(tx, key, record); err != nil {
+		return api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	return nil
+}

@@ -1,0 +1,17 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+)
+
+// Adopt stores a resource under its own ID, given another server's answer about it.
+func (c *Client) Adopt(ctx context.Context, kind string, answer map[string]any) error {
+	return do(ctx, c, http.MethodPost, "/_sim/clone/"+kind, answer)
+}
+
+// Read returns the answer to any GET, as it is.
+func (c *Client) Read(ctx context.Context, path string) (json.RawMessage, error) {
+	return call[json.RawMessage](ctx, c, http.MethodGet, path, none{})
+}
