@@ -61,6 +61,20 @@ func TestPortFindingsFollowTheSocketsAndTheEndpoint(t *testing.T) {
 	})
 }
 
+func TestSocketsAreLookedAtSoonAfterALongWaitForTheImage(t *testing.T) {
+	withRules(t, workload.Rules{Findings: true}, func(_ *testing.T, r *rig) {
+		r.putEndpoint(8080)
+		r.script(sim.Script{ImageMissing: true})
+		r.put(r.spec(1, plain("web")))
+		r.after(10 * time.Minute)
+		r.script()
+		r.after(0)
+		r.listen("127.0.0.1:8080")
+		r.after(5 * time.Second)
+		r.expectFindings("five seconds after the start", "loopback-only")
+	})
+}
+
 func TestQuickSiblingsPortIsNoSignOfAWrongOne(t *testing.T) {
 	withRules(t, workload.Rules{Findings: true}, func(_ *testing.T, r *rig) {
 		r.putEndpoint(8080)

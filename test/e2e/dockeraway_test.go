@@ -55,7 +55,7 @@ type engineSocket struct {
 func newEngineSocket(t *testing.T) *engineSocket {
 	dial := testimage.Docker(t).Dialer()
 	dir, err := os.MkdirTemp("", "engine") //nolint:usetesting // t.TempDir is too long for a socket.
-	noError(t, err)
+	testkit.Must(t, err)
 	e := &engineSocket{t: t, path: filepath.Join(dir, "docker.sock"), dial: dial, cut: func() {}}
 	t.Cleanup(func() {
 		e.close()
@@ -66,7 +66,7 @@ func newEngineSocket(t *testing.T) *engineSocket {
 
 func (e *engineSocket) open() {
 	listener, err := net.Listen("unix", e.path)
-	noError(e.t, err)
+	testkit.Must(e.t, err)
 	// The server's stop comes after the test's context has ended, and needs the engine.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(e.t.Context()))
 	e.cut = func() {

@@ -68,10 +68,10 @@ func newProbedPod(t *testing.T, protocol probeProtocol) *probedPod {
 			fmt.Sprintf(`"probes": {%s%q: %s}`, otherProbes, role, probeJSON(protocol.check(port), 3)))...)
 	}
 	// This keeps a slow start from counting against liveness.
-	patience := `"startup": ` + probeJSON(tcpCheck(livenessPort), 1000) + ","
+	longStartup := `"startup": ` + probeJSON(tcpCheck(livenessPort), 1000) + ","
 	app := deploy(s,
 		container("readiness", readinessPort, "", "nothing", servertest.CDN),
-		container("liveness", livenessPort, patience, "nothing"),
+		container("liveness", livenessPort, longStartup, "nothing"),
 		container("startup", startupPort, "", protocol.name))
 	return &probedPod{protocol, t, s, app, podNames(app.Overview())[0]}
 }

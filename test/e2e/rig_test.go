@@ -108,7 +108,7 @@ func control(t *testing.T, s *servertest.Server, pod string, port int, actions s
 // editRevision stores what the vendor's API has no field for. The app's next change through the API undoes it.
 func editRevision(t *testing.T, s *servertest.Server, app servertest.App, edit func(*workload.Revision)) {
 	t.Helper()
-	noError(t, s.Store.Update(state.DefaultAccount, func(tx *state.Tx) error {
+	testkit.Must(t, s.Store.Update(state.DefaultAccount, func(tx *state.Tx) error {
 		spec, err := state.Workloads.Get(tx, app.ID)
 		if err != nil {
 			return err

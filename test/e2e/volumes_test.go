@@ -92,11 +92,11 @@ func TestEachPodOfANonRootAppHasAVolumeInstanceUntilThatIsDeleted(t *testing.T) 
 	}
 
 	// Only a detached instance can be deleted, and the other keeps its data.
-	spare := volume + "/instances/" + instanceOf(t, app, pods[1]).ID
-	app.Call("DELETE", spare, "").Want(http.StatusBadRequest)
+	second := volume + "/instances/" + instanceOf(t, app, pods[1]).ID
+	app.Call("DELETE", second, "").Want(http.StatusBadRequest)
 	scaleTo(app, 1)
 	wantInstances(2)
-	app.Call("DELETE", spare, "").Want(http.StatusOK)
+	app.Call("DELETE", second, "").Want(http.StatusOK)
 	wantInstances(1)
 	if owners := ownersByPod(app, 1); owners[pods[0]] != pods[0] {
 		t.Errorf("the pod that is left reads %v", owners)
@@ -154,16 +154,16 @@ func askRedis(t *testing.T, address, command string) string {
 	conn := dialPatiently(t, "tcp", address)
 	defer conn.Close()
 	_, err := fmt.Fprintf(conn, "%s\r\n", command)
-	noError(t, err)
+	testkit.Must(t, err)
 	reply, err := bufio.NewReader(conn).ReadString('\n')
-	noError(t, err)
+	testkit.Must(t, err)
 	return strings.TrimSpace(reply)
 }
 
 func dialPatiently(t *testing.T, network, address string) net.Conn {
 	t.Helper()
 	conn, err := net.Dial(network, address)
-	noError(t, err)
-	noError(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
+	testkit.Must(t, err)
+	testkit.Must(t, conn.SetDeadline(time.Now().Add(testkit.Timeout)))
 	return conn
 }

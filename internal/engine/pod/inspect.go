@@ -13,7 +13,8 @@ import (
 )
 
 // The real times between two looks at a pod's sockets, and at a container's files.
-// A look at the files walks them all, so it becomes rare while they do not grow.
+// Advancing the clock ends them early. A look at the files walks them all, so it
+// becomes rare while they do not grow.
 const (
 	socketGapWhileClosed = 500 * time.Millisecond
 	socketGap            = 10 * time.Second
@@ -42,13 +43,10 @@ func (r *Runner) withdraw(container string, codes ...workload.FindingCode) {
 	}
 }
 
-// sleep waits for real time, but ends early when the clock is advanced. It reports whether ctx is still alive.
-func (r *Runner) sleep(ctx context.Context, d time.Duration) bool {
-	return r.cfg.Clock.SleepUntil(ctx, r.cfg.Clock.After(d)) == nil
-}
-
 // portState is shared by watchSockets and the probes, which look once more before they stop a container.
 type portState struct {
+	containerStarted clock.Wakeup
+
 	mu    sync.Mutex
 	check diagnose.PortCheck
 	// reported are the findings of the last look that changed them, and judged says that there was one.
@@ -64,7 +62,7 @@ func (r *Runner) inspectsFiles() bool {
 
 // watchSockets looks at the pod's sockets until ctx ends: often while it may be about to open a port.
 func (r *Runner) watchSockets(ctx context.Context) {
-	for gap := socketGapWhileClosed; r.sleep(ctx, gap); {
+	for gap := socketGapWhileClosed; r.cfg.Clock.Wait(ctx, r.cfg.Clock.After(gap), r.ports.containerStarted) == nil; {
 		switch allOpen, starting := r.checkSockets(ctx, false); {
 		case allOpen:
 			gap = socketGap
@@ -143,7 +141,7 @@ type eviction struct {
 // watchFiles looks at what a run of container i has written outside its volumes, until ctx ends or it is to be evicted.
 func (r *Runner) watchFiles(ctx context.Context, i int, runID string) {
 	var before runtime.Written
-	for gap := firstFileGap; r.sleep(ctx, gap); {
+	for gap := firstFileGap; r.cfg.Clock.SleepUntil(ctx, r.cfg.Clock.After(gap)) == nil; {
 		if gap = min(4*gap, longestFileGap); r.developing() {
 			continue
 		}

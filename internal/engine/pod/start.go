@@ -49,6 +49,7 @@ func (r *Runner) recordStart(i int, run runtime.Run) {
 		r.emit(i, event)
 		r.startMonitor(i, c, time.Time{})
 	})
+	r.ports.containerStarted.Notify()
 }
 
 // adopt monitors a run that this runner did not see start: one of an earlier
