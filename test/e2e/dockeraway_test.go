@@ -13,6 +13,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testimage"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestAppWaitsForDockerAndSaysSo(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/clock"
 	"github.com/bunnysim/bunnysim/internal/engine/diagnose"
 	"github.com/bunnysim/bunnysim/internal/engine/plan"
 	"github.com/bunnysim/bunnysim/internal/runtime"
@@ -62,7 +63,12 @@ func (r *Runner) inspectsFiles() bool {
 
 // watchSockets looks at the pod's sockets until ctx ends: often while it may be about to open a port.
 func (r *Runner) watchSockets(ctx context.Context) {
-	for gap := socketGapWhileClosed; r.cfg.Clock.Wait(ctx, r.cfg.Clock.After(gap), r.ports.containerStarted) == nil; {
+	for gap := socketGapWhileClosed; ; {
+		// A start cuts a long gap short, but the look never competes with the start itself.
+		_ = r.cfg.Clock.Wait(ctx, r.cfg.Clock.After(gap-socketGapWhileClosed), r.ports.containerStarted)
+		if !clock.SleepReal(ctx, socketGapWhileClosed) {
+			return
+		}
 		switch allOpen, starting := r.checkSockets(ctx, false); {
 		case allOpen:
 			gap = socketGap
@@ -80,13 +86,13 @@ func (r *Runner) checkSockets(ctx context.Context, probesGaveUp bool) (allOpen, 
 	if runs == nil {
 		return false, false
 	}
+	starting = !look.StartIsOver
 	sockets, err := r.cfg.Runtime.Sockets(ctx, r.pod.ID)
 	if _, runsAfter := r.describeStart(); err != nil || !slices.Equal(runs, runsAfter) {
-		return false, false
+		return false, starting
 	}
 	r.report(diagnose.Connections(sockets.Outbound, r.rules.MaxConnections))
 
-	starting = !look.StartIsOver
 	look.StartIsOver = look.StartIsOver || probesGaveUp
 	look.Wanted = append(r.cfg.EndpointPorts(r.revision), diagnose.ProbePorts(*r.template())...)
 	look.Listening = sockets.Listening

@@ -147,7 +147,7 @@ func NewRunner(cfg *Config, handle Handle, spec workload.Spec, rules workload.Ru
 		volumes:       p.Volumes,
 		wakeup:        clock.NewWakeup(),
 		foreignImages: map[string]bool{},
-		ports: portState{containerStarted: clock.NewWakeup()},
+		ports:         portState{containerStarted: clock.NewWakeup()},
 		exists:        p.MayExist(),
 		monitors:      make([]*monitor, len(p.Containers)),
 	}
