@@ -90,11 +90,11 @@ func TestEmbeddedFieldsAndMethodsOfTheFirstReleaseWork(t *testing.T) {
 	s := bunnysimtest.Start(t)
 	app := s.CreateApp(bunnysimtest.AppJSON("web", "nginx:1.27", 80))
 	event := s.WaitEvent("web", bunnysimtest.ReasonReady)
-	if event.Event.Reason != bunnysimtest.ReasonReady || event.Event.Workload != app.Spec.Key { //nolint:staticcheck // It must go on working.
+	if event.Event.Reason != bunnysimtest.ReasonReady || event.Event.Workload != app.Spec.Key {
 		t.Errorf("got %+v", event)
 	}
 	for line := range s.FollowLogs(bunnysimtest.Filter{App: "web"}) {
-		if line.Text == "" || line.LogLine.Text != line.Text { //nolint:staticcheck // It must go on working.
+		if line.Text == "" || line.LogLine.Text != line.Text {
 			t.Errorf("got %+v", line)
 		}
 		break

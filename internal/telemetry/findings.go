@@ -21,8 +21,8 @@ const (
 type findings struct {
 	mu   sync.Mutex
 	held []heldFinding
-	// templates identifies the pod templates that the observed findings are about.
-	templates string
+	// templates holds the hashes of the pod templates that the observed findings are about.
+	templates []string
 }
 
 type heldFinding struct {
@@ -140,13 +140,13 @@ func (h *Hub) announce(s *tracked, reason workload.Reason, finding workload.Find
 // setTemplates drops the observed findings if the pods are to run something else.
 // That is no event: whether they hold for the new pods is not yet known.
 func (f *findings) setTemplates(spec *workload.Spec) {
-	templates := ""
+	var templates []string
 	for _, revision := range spec.Revisions {
-		templates += revision.Template.Hash()
+		templates = append(templates, revision.Template.Hash())
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if templates != f.templates {
+	if !slices.Equal(templates, f.templates) {
 		f.templates = templates
 		f.held = slices.DeleteFunc(f.held, func(held heldFinding) bool { return held.source == observed })
 	}

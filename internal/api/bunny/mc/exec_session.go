@@ -30,7 +30,7 @@ func (s *shells) connect(c echo.Context) error {
 	}
 	conn, err := websocket.Accept(c.Response().Writer, c.Request(), nil)
 	if err != nil {
-		return nil //nolint:nilerr // Accept has answered.
+		return nil // Accept has answered.
 	}
 	defer conn.CloseNow() //nolint:errcheck // It is closed already, unless the client has left.
 	waiting, cancel := context.WithTimeout(c.Request().Context(), tokenTimeout)
@@ -56,6 +56,7 @@ func (s *shells) serve(ctx context.Context, conn *websocket.Conn, g grant) {
 	defer workers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer context.AfterFunc(ctx, func() { _ = conn.CloseNow() })() // which ends a write that a stalled client holds up
 	stdin, typed := io.Pipe()
 	defer stdin.Close()
 	conn.SetReadLimit(maxFrameBytes)
