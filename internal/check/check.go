@@ -22,6 +22,9 @@ import (
 	"github.com/bunnysim/bunnysim/internal/session"
 )
 
+// healthTries allows for a busy Docker engine, which may miss the short time-out of a health check.
+const healthTries = 15
+
 // Options are the flags of `bunnysim check`.
 type Options struct {
 	deploy.Options
@@ -68,6 +71,9 @@ func newRehearsal(ctx context.Context, s session.Session, o Options) (*rehearsal
 		r.screen = s.Progress
 	}
 	health, err := s.Sim.Health(ctx)
+	for tries := 1; err == nil && !health.Reachable && tries < healthTries; tries++ {
+		health, err = s.Sim.Health(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

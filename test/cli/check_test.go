@@ -185,7 +185,7 @@ func TestCheckSaysWhatWouldBreak(t *testing.T) {
 	t.Parallel()
 	image := testimage.App(t)
 	for name, c := range map[string]struct{ members, path, want string }{
-		"an app that exits at once on SIGTERM": {readiness + `, "env": {"TESTAPP_SIGTERM": "abrupt"}`, "/slow?for=300ms", "roll out:failed stop:passed requests-dropped"},
+		"an app that exits at once on SIGTERM": {readiness + `, "env": {"TESTAPP_SIGTERM": "abrupt"}`, "/slow?for=5s", "roll out:failed stop:passed requests-dropped"},
 		"a page that fails":                    {readiness, "/status/500", "visit:failed roll out:passed"},
 		"a crash":                              {readiness + `, "env": {"TESTAPP_EXIT": 3}`, "/", "start:failed visit:skipped"},
 		"an endpoint on the wrong port":        {`"env": {"TESTAPP_HTTP": 3000}`, "/", "nothing-listening"},
