@@ -38,6 +38,9 @@ func (d *doctor) checkDocker(ctx context.Context) {
 		return
 	}
 	d.ok("version", version)
+	if !engine.HasCgroups() {
+		d.warn("cgroups", docker.NoCgroups, "Rootless Docker needs cgroup v2 and systemd for that.")
+	}
 	d.checkGVisor(ctx, engine)
 	d.checkLeftovers(ctx, engine)
 

@@ -131,7 +131,8 @@ type Containers interface {
 	Stop(ctx context.Context, pod, container string, grace time.Duration) error
 	// Logs passes on each line of a run from its start, and returns when the run has ended.
 	Logs(ctx context.Context, runID string, line func(LogLine)) error
-	// Stats measures a running container. It may take a second.
+	// Stats measures a running container. It may take a second. Where
+	// containers have no meters of their own, it returns errors.ErrUnsupported.
 	Stats(ctx context.Context, runID string) (Stats, error)
 	// Exec runs a command inside a running container, and returns its exit code.
 	Exec(ctx context.Context, runID string, command Command) (int, error)

@@ -51,6 +51,8 @@ type Network struct {
 	services  runtime.Services
 	pods      map[string]*pod
 	addresses map[netip.Addr]*pod
+	// usesRelay is set once the relay has a use. From then on it runs while there is a pod.
+	usesRelay bool
 	// shared is what all pods are told. RefreshNames replaces it.
 	shared *sharedNames
 	// serial is the last number given to a question or a change.
@@ -85,7 +87,7 @@ type question struct{ asked, answered uint64 }
 func New(config Config) *Network {
 	n := &Network{config: config, pods: map[string]*pod{}, addresses: map[netip.Addr]*pod{}, changed: make(chan struct{})}
 	n.relay = relay{config: config, handle: n.answer}
-	n.SetServices(noServices{})
+	n.services, n.shared = noServices{}, newSharedNames(noServices{})
 	return n
 }
 
@@ -95,7 +97,7 @@ func (n *Network) update(change func()) {
 	defer n.mu.Unlock()
 	n.serial++
 	change()
-	n.relay.want(len(n.pods) > 0)
+	n.relay.want(n.usesRelay && len(n.pods) > 0)
 	close(n.changed)
 	n.changed = make(chan struct{})
 }
@@ -113,7 +115,7 @@ func (n *Network) Add(ctx context.Context, id string, sandbox Sandbox) {
 		n.drop(n.pods[id])
 		// Addresses are reused: whoever had this one is gone.
 		n.drop(n.addresses[sandbox.Address.Addr()])
-		fresh.refreshed = n.serial
+		fresh.refreshed, n.usesRelay = n.serial, n.usesRelay || fresh.relayed
 		n.pods[id], n.addresses[sandbox.Address.Addr()] = fresh, fresh
 	})
 }

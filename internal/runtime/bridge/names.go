@@ -43,7 +43,7 @@ func hostNames(names []string) []string {
 
 // SetServices is that of runtime.Network.
 func (n *Network) SetServices(services runtime.Services) {
-	n.update(func() { n.services = services })
+	n.update(func() { n.services, n.usesRelay = services, true })
 	n.RefreshNames("")
 }
 

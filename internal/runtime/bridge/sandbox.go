@@ -37,7 +37,7 @@ func (n *Network) ask(ctx context.Context, p *pod, q *question) error {
 	ctx, cancel := context.WithTimeout(ctx, n.config.Timeout)
 	defer cancel()
 	var serial uint64
-	n.update(func() { q.asked, serial = n.serial, n.serial })
+	n.update(func() { q.asked, serial, n.usesRelay = n.serial, n.serial, true })
 	for {
 		n.mu.Lock()
 		answered, gone, changed := q.answered >= serial, n.pods[p.id] != p, n.changed

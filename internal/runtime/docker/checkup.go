@@ -64,3 +64,12 @@ func (r *Runtime) OCIRuntimes(ctx context.Context) (map[string]OCIRuntime, error
 	})
 	return runtimes, err
 }
+
+// NoCgroups says what is missing where HasCgroups is false.
+const NoCgroups = "Docker has no cgroups, so CPU and memory are neither limited nor measured, and apps do not scale with CPU use"
+
+// HasCgroups reports whether Docker, which has answered, can limit and measure containers.
+func (r *Runtime) HasCgroups() bool {
+	d := r.daemon.Load()
+	return d != nil && d.hasCgroups()
+}

@@ -83,6 +83,10 @@ func nothingOfTheHost(t *testing.T, r rig) {
 		c, err := testimage.Docker(t).ContainerInspect(t.Context(), summary.ID)
 		testkit.Must(t, err)
 		host := c.HostConfig
+		// The sandbox runs nothing of the user's, and blocks ports.
+		if c.Config.Labels[docker.LabelRole] == docker.RoleSandbox {
+			host.CapAdd = slices.DeleteFunc(host.CapAdd, func(name string) bool { return strings.HasSuffix(name, "NET_ADMIN") })
+		}
 		if host.Privileged || len(host.CapAdd)+len(host.Devices)+len(host.PortBindings) > 0 ||
 			host.NetworkMode == "host" || host.PidMode.IsHost() || host.IpcMode.IsHost() {
 			t.Errorf("%s has %+v", c.Name, host)

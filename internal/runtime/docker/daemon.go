@@ -51,6 +51,9 @@ func (r *Runtime) connect(ctx context.Context) (*daemon, error) {
 		c.Close()
 		return r.daemon.Load(), nil
 	}
+	if !d.hasCgroups() {
+		r.config.Log.Warn(NoCgroups)
+	}
 	r.config.Log.Debug("found the engine", "host", location.Host, "from", location.Source, "version", d.info.ServerVersion)
 	return d, nil
 }
@@ -72,6 +75,9 @@ func describe(ctx context.Context, c *client.Client) (*daemon, error) {
 	})
 	return &daemon{Client: c, arch: version.Arch, podman: podman, info: info}, nil
 }
+
+// hasCgroups is false for a rootless daemon that systemd has given none, as on cgroup v1.
+func (d *daemon) hasCgroups() bool { return d.info.CgroupDriver != "none" }
 
 // blueprint is all that goes into a container.
 type blueprint struct {

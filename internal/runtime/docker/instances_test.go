@@ -53,11 +53,14 @@ func TestALostNetworkIsMadeAgain(t *testing.T) {
 	r := newRig(t, docker.Config{})
 	_, err := r.CreatePod(t.Context(), r.pod)
 	testkit.Must(t, err)
-	engine := testimage.Docker(t)
-	for _, c := range r.containers(t, "") {
-		testkit.Must(t, engine.ContainerRemove(t.Context(), c.ID, container.RemoveOptions{Force: true}))
-	}
-	testkit.Must(t, engine.NetworkRemove(t.Context(), r.networks(t)[0].ID))
+	engine, lost := testimage.Docker(t), r.networks(t)[0].ID
+	// A relay may be starting meanwhile.
+	testkit.Eventually(t, "the network is removed", func() bool {
+		for _, c := range r.containers(t, "") {
+			_ = engine.ContainerRemove(t.Context(), c.ID, container.RemoveOptions{Force: true})
+		}
+		return engine.NetworkRemove(t.Context(), lost) == nil
+	})
 	r.serve(t, workload.Container{})
 }
 

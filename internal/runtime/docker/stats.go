@@ -3,6 +3,8 @@ package docker
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/docker/docker/api/types/container"
@@ -16,6 +18,10 @@ func (r *Runtime) Stats(ctx context.Context, runID string) (runtime.Stats, error
 	err := r.ask(ctx, func(ctx context.Context, d *daemon) error {
 		if err := r.requireRunning(ctx, d, runID); err != nil {
 			return err
+		}
+		// Such a daemon answers with the meters of whatever cgroup it runs in itself.
+		if !d.hasCgroups() {
+			return fmt.Errorf("without cgroups Docker cannot measure a container: %w", errors.ErrUnsupported)
 		}
 		response, err := d.ContainerStatsOneShot(ctx, runID)
 		if err != nil {

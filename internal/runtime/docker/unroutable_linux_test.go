@@ -51,6 +51,9 @@ func TestTheRelayIsChosenWithoutARouteAndDiesWithItsProcess(t *testing.T) {
 	lines := bufio.NewReader(output)
 	if line, _ := lines.ReadString('\n'); line != "reached\n" {
 		rest, _ := io.ReadAll(lines)
+		if line == "PASS\n" {
+			testkit.Missing(t, "an engine whose socket is this user's, to reach it from a user namespace")
+		}
 		t.Fatalf("%s%s%v", line, rest, child.Wait())
 	}
 	if relays := r.containers(t, docker.RoleRelay); len(relays) != 1 {

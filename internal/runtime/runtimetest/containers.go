@@ -97,6 +97,7 @@ func (s *suite) exit(t *testing.T, pod runtime.PodConfig) {
 // Docker now and then records only the kill, and not its cause. So each run
 // must be killed, and one of three be told as out of memory.
 func (s *suite) outOfMemory(t *testing.T, pod runtime.PodConfig) {
+	s.requireMeters(t, s.start(t, pod, "glutton", Busy))
 	for range 3 {
 		s.start(t, pod, "glutton", Overeats)
 		run := s.awaitExit(t, pod, "glutton")
@@ -122,6 +123,7 @@ func (s *suite) badCommand(t *testing.T, pod runtime.PodConfig) {
 
 func (s *suite) stats(t *testing.T, pod runtime.PodConfig) {
 	run := s.start(t, pod, "busy", Busy)
+	s.requireMeters(t, run)
 	first, err := s.rt.Stats(t.Context(), run.ID)
 	testkit.Must(t, err)
 	testkit.Eventually(t, "the meters show the load", func() bool {
@@ -162,4 +164,12 @@ func (s *suite) volumes(t *testing.T) {
 	t.Run("RemovingAMissingOneIsNoError", func(t *testing.T) {
 		testkit.Must(t, s.rt.RemoveVolume(t.Context(), missing))
 	})
+}
+
+// requireMeters skips a test where use is neither measured nor limited, as on some rootless engines.
+func (s *suite) requireMeters(t *testing.T, run runtime.Run) {
+	t.Helper()
+	if _, err := s.rt.Stats(t.Context(), run.ID); errors.Is(err, errors.ErrUnsupported) {
+		testkit.Missing(t, "cgroups: %v", err)
+	}
 }

@@ -28,7 +28,7 @@ type Services struct {
 }
 
 // SetNames gives names to the pods of an account. Those of "" mean loopback, in every pod.
-func (s *Services) SetNames(rt runtime.Network, account string, names ...string) {
+func (s *Services) SetNames(rt interface{ RefreshNames(string) }, account string, names ...string) {
 	s.mu.Lock()
 	if account == "" {
 		s.loopback = names
