@@ -56,7 +56,7 @@ func load(b *testing.B, server *httptest.Server) {
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "requests/s")
 }
 
-// BenchmarkSetRoutes changes one route among few and among many.
+// BenchmarkSetRoutes changes one route among few and among many, all in one group of peers.
 func BenchmarkSetRoutes(b *testing.B) {
 	for _, others := range []int{200, 20_000} {
 		b.Run(fmt.Sprint("among ", others), func(b *testing.B) {
@@ -64,10 +64,12 @@ func BenchmarkSetRoutes(b *testing.B) {
 			for i := range others {
 				id := fmt.Sprint("app", i)
 				routes[key(id)] = webRoute(id, id+".localhost")
+				routes[key(id)].Peers = workload.Peers{Group: "town", Callers: []string{id}, Names: []string{id}}
 			}
 			r.SetRoutes(routes)
 			for b.Loop() {
-				r.route("web", webRoute("shop", shopHost))
+				r.route("app0", routes[key("app0")])
+				r.PeerPorts()
 			}
 		})
 	}

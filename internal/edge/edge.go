@@ -125,6 +125,15 @@ func (e *Edge) Close() error {
 	return err
 }
 
+// goUnlessClosed runs work in a goroutine that Close waits for.
+func (e *Edge) goUnlessClosed(work func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.closed {
+		e.running.Go(work)
+	}
+}
+
 const bufferSize = 32 << 10
 
 // BufferPool lends the buffers that bodies and streams are copied through.

@@ -20,18 +20,6 @@ func (e *Edge) PeerNames(caller workload.Key) (names []string) {
 	return slices.Compact(names)
 }
 
-// IsPeer reports whether a name is among a workload's PeerNames.
-func (e *Edge) IsPeer(caller workload.Key, name string) bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for group := range e.routes.peers.groupsOf[caller] {
-		if e.routes.peers.names[group][name] > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // PeerPorts returns every port at which some pod calls a peer, sorted.
 func (e *Edge) PeerPorts() []int {
 	e.mu.Lock()

@@ -84,7 +84,7 @@ func TestRoutesOfAGroupShareTheirCallers(t *testing.T) {
 				t.Errorf("%v got %d from %s, want %d", caller, got.Code, host, status)
 			}
 		}
-		if known := status == http.StatusOK; r.IsPeer(caller, "api") != known || (len(r.PeerNames(caller)) == 1) != known {
+		if known := status == http.StatusOK; (len(r.PeerNames(caller)) == 1) != known {
 			t.Errorf("%v knows the names %v", caller, r.PeerNames(caller))
 		}
 	}

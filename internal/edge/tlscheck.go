@@ -30,7 +30,7 @@ func (x *exchange) checkTLS(response *http.Response, err error) {
 		x.pod.checkedPort.Store(port)
 	case x.pod.checkedPort.Swap(port) != port:
 		// A TLS server answers plain text with a 400 or an alert, or closes. So do others, and only a handshake tells.
-		x.edge.running.Go(func() {
+		x.edge.goUnlessClosed(func() {
 			if x.pod.speaksTLS(x.target.Port) {
 				x.reportTLS("speaks plain text to port %d, and the app expects TLS there", "Turn the endpoint's TLS (isSslEnabled) on, or let the app serve plain HTTP.")
 			}

@@ -80,6 +80,10 @@ func (v *visit) record(sent http.Header, status int) {
 		Time: v.began, RequestID: v.id, ZoneID: v.zone.ID, Zone: v.zone.Name, Method: shorten(v.in.Method), Status: status, Duration: time.Since(v.began),
 		Pod: get(sent, edge.PodHeader), Cache: v.verdict, Why: shorten(v.why), Key: shorten(maskKey(v.key)), Notes: v.notes,
 	}
+	if len(v.in.RequestURI) > maxTextBytes {
+		// These may be parts of the request's long first line, which they would keep alive.
+		s.Method, s.Key, s.host, s.uri = strings.Clone(s.Method), strings.Clone(s.Key), strings.Clone(s.host), strings.Clone(s.uri)
+	}
 	if len(s.Notes) > maxNotes {
 		s.Notes = slices.Clone(s.Notes[:maxNotes])
 	}
@@ -150,6 +154,9 @@ func (s *slot) unpack() Visit {
 func (l *visitLog) latest(after int64, limit int, test func(*Visit) bool) []Visit {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if after > l.count {
+		after = 0 // The caller's number is from before a reset or a restart.
+	}
 	visits := []Visit{}
 	for number := l.count; number > max(after, l.count-MaxVisits) && len(visits) < limit; number-- {
 		if s := &l.slots[(number-1)%MaxVisits]; test(&s.Visit) {

@@ -95,6 +95,7 @@ func TestAnAnswerThatWasAskedForBeforeAPurgeIsNotKept(t *testing.T) {
 
 // The model is a map from zone and path to what was fetched, and when it expires.
 func TestTheCacheFollowsAPlainModelAndNoCopyCrossesZonesOrAccounts(t *testing.T) {
+	testkit.Slow(t)
 	fetched := 0
 	r := newRig(t, func(c *cdn.Config) {
 		c.Limits.InMemory = 20 // Some of the bodies go to files.

@@ -6,6 +6,7 @@ import { bytes, count } from "./format.js";
 import { report } from "./notices.js";
 import { poll } from "./paint.js";
 import { appLink, nothing, table } from "./parts.js";
+import { server } from "./server.js";
 import { visitsList } from "./visits.js";
 
 const POLL_MS = 1000;
@@ -49,7 +50,7 @@ const zoneRow = (zone) => [
 const purge = (zone) => report(call("POST", url`/_sim/cdn/purge?zone=${zone.id}`), `Purged ${zone.name}.`);
 
 function originOf({ app, storageZoneId, url: address }) {
-  if (app) return h("a", { href: appLink(app) }, `App ${app}`);
+  if (app) return h("a", { href: appLink(app) }, server.apps.find(({ id }) => id === app)?.name ?? `App ${app}`);
   if (storageZoneId) return `Storage zone ${storageZoneId}`;
   return address ? h("code", address) : "Not emulated";
 }
