@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/bunnysim/bunnysim/internal/clock"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -38,7 +37,12 @@ func (s *start) failedEarly(probe *workload.Probe, at time.Time) bool {
 	return false
 }
 
-func (s *start) pause(ctx context.Context) { clock.SleepReal(ctx, earlyGap) }
+func (s *start) pause(ctx context.Context) {
+	select {
+	case <-time.After(earlyGap):
+	case <-ctx.Done():
+	}
+}
 
 // passed notes that the probe of a role has nothing more to say about the start.
 func (s *start) passed(role workload.ProbeRole) {

@@ -94,7 +94,7 @@ func TestAppThatExitsAtOnceLosesRequestsUnlessDrainIsLenient(t *testing.T) {
 			stop := startLoad(t, s, app, func(error) { lost.Add(1) })
 			// One upload is in flight however long a busy Docker takes to send the signal.
 			body, upload := io.Pipe()
-			request := testkit.Value(http.NewRequest("POST", "http://"+app.Endpoints()[0].PublicHost+"/upload", body))(t)
+			request := testkit.Value(http.NewRequest(http.MethodPost, "http://"+app.Endpoints()[0].PublicHost+"/upload", body))(t)
 			var uploading sync.WaitGroup
 			uploading.Go(func() {
 				response, err := (&http.Client{Transport: s.HTTP.Transport}).Do(request)
