@@ -19,6 +19,9 @@ type Summary struct {
 	// URLs has one for each HTTP endpoint, and Ports one for each other.
 	URLs  []string `json:"urls,omitempty"`
 	Ports []Port   `json:"ports,omitempty"`
+	// StableURL is made from the app's name, and so is the same after the app is deleted and created again.
+	// It is empty if the app has no public HTTP endpoint, or something else has that name.
+	StableURL string `json:"stableUrl,omitzero"`
 	// Errors and Warnings count the app's findings.
 	Errors   int `json:"errors,omitzero"`
 	Warnings int `json:"warnings,omitzero"`

@@ -29,6 +29,9 @@ type Summary struct {
 	// URLs has one for each HTTP route, with the port that the caller used.
 	URLs  []string `json:"urls,omitempty"`
 	Ports []Port   `json:"ports,omitempty"`
+	// StableURL is made from the app's name, and so is the same after the app is deleted and created again.
+	// It is empty if the app has no public HTTP endpoint, or something else has that name.
+	StableURL string `json:"stableUrl,omitzero"`
 	// Errors and Warnings count the app's findings.
 	Errors   int `json:"errors,omitzero"`
 	Warnings int `json:"warnings,omitzero"`
@@ -143,6 +146,9 @@ func (r routes) app(c echo.Context, catalog *catalog, key workload.Key, secrets 
 	if !secrets {
 		app.Spec = masked(app.Spec)
 	}
+	if host := r.Edge.StableHost(key); host != "" {
+		app.StableURL = "https://" + withPortOf(c.Request(), host)
+	}
 	app.setStatus(r.Engine.Status(key))
 	for _, finding := range app.Findings {
 		if finding.Severity == workload.SeverityError {
@@ -180,11 +186,16 @@ func (a *App) setStatus(status workload.Status) {
 }
 
 func urlOf(host string, request *http.Request) string {
-	if _, port, err := net.SplitHostPort(request.Host); err == nil {
-		host = net.JoinHostPort(host, port)
-	}
 	if request.TLS != nil {
-		return "https://" + host
+		return "https://" + withPortOf(request, host)
 	}
-	return "http://" + host
+	return "http://" + withPortOf(request, host)
+}
+
+// withPortOf adds the port that the caller used, which behind a port mapping is not the one that we listen on.
+func withPortOf(request *http.Request, host string) string {
+	if _, port, err := net.SplitHostPort(request.Host); err == nil {
+		return net.JoinHostPort(host, port)
+	}
+	return host
 }

@@ -1,6 +1,8 @@
 package control_test
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net/http"
@@ -144,6 +146,26 @@ func TestAnAppsRoutesHoldNoSettingsOfItsPullZone(t *testing.T) {
 	r := onSim(t)
 	if routes := r.deploy(r.web()).Routes; len(routes) != 1 || routes[0].Config != nil {
 		t.Errorf("got %+v", routes)
+	}
+}
+
+func TestStableURLOutlastsItsApp(t *testing.T) {
+	r := onSim(t)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(testkit.Value(r.c.CA(r.ctx))(t))
+	r.HTTP.Transport.(*http.Transport).TLSClientConfig = &tls.Config{RootCAs: roots}
+	want := strings.Replace(r.BaseURL, "http://127.0.0.1", "https://my-shop.localhost", 1)
+	for range 2 {
+		app := r.deploy(r.web(), `"name": "My Shop"`)
+		if app.StableURL != want {
+			t.Fatalf("got %q, want %s", app.StableURL, want)
+		}
+		visitor := r.Client
+		visitor.BaseURL = app.StableURL
+		if pod := visitor.Visit(http.MethodGet, "", "/").Want(http.StatusOK).Header.Get("X-Bunnysim-Pod"); pod != app.Status.Pods[0].ID {
+			t.Errorf("the pod %q answered", pod)
+		}
+		r.ok(r.c.DeleteApp(r.ctx, app.ID))
 	}
 }
 

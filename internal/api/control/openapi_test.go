@@ -65,9 +65,10 @@ func (r rig) exchangeFits(op *openapi3.Operation, method, path, body string) {
 	if body != "" {
 		r.fits("the request of "+op.OperationID, op.RequestBody.Value.Content, body)
 	}
+	refused := strings.Fields("exec portForward deleteFault develop syncFiles copyOut copyIn exportVolume importVolume deleteVolume")
 	// These need an upgrade, or something that the test lacks: they show the shape of a refusal.
 	response := op.Responses.Value(strconv.Itoa(answer.Status))
-	if slices.Contains([]string{"exec", "portForward", "deleteFault"}, op.OperationID) || ofAVendor && answer.Status/100 == 4 {
+	if slices.Contains(refused, op.OperationID) || ofAVendor && answer.Status/100 == 4 {
 		response = op.Responses.Default()
 	}
 	if response == nil {

@@ -48,6 +48,9 @@ func (r routes) reset(c echo.Context) error {
 		return api.Errorf(http.StatusRequestTimeout,
 			"The account is empty, but some pods or volumes are still there after %v. GET /_sim/health says whether the runtime is reachable.", timeout)
 	}
+	if r.Scripts != nil {
+		r.Scripts.Forget(account)
+	}
 	return c.NoContent(http.StatusNoContent)
 }
 

@@ -16,6 +16,8 @@ import (
 type Scripts interface {
 	Scripts(account string) []sim.Script
 	SetScripts(account string, scripts []sim.Script) error
+	// Forget drops what else the simulator keeps of an account.
+	Forget(account string)
 }
 
 func (r routes) ifScripted(handler echo.HandlerFunc) echo.HandlerFunc {

@@ -21,9 +21,9 @@ export const readiness = ({ ready, desired }) => (ready + desired === 0 ? "No po
 
 export const nothing = (...text) => h("p.nothing", text);
 
-export function addresses({ urls = [], ports = [] }, most = Infinity) {
+export function addresses({ stableUrl, urls = [], ports = [] }, most = Infinity) {
   const all = [
-    ...urls.map((href) => h("li", { key: href }, h("a", { href, title: href, target: "_blank", rel: "noreferrer" }, href))),
+    ...[stableUrl, ...urls].filter(Boolean).map((href) => h("li", { key: href }, h("a", { href, title: href, target: "_blank", rel: "noreferrer" }, href))),
     ...ports.map((port) => h("li", h("code", port.address), h("span.dim", ` ${port.networks.join(", ")} → ${port.containerPort}`))),
   ];
   return h("ul.addresses", all.length <= most ? all : [all.slice(0, most - 1), h("li", h("small", `and ${all.length - most + 1} more`))]);
