@@ -20,7 +20,7 @@ import (
 )
 
 // killsBetweenRests is how often the soak lets all settle, and checks what only then must hold.
-const killsBetweenRests = 10
+const killsBetweenRests = 25
 
 // TestSoak kills a server at random moments, among writes, rollouts of an app with a
 // volume, a full disk and lost replies of Docker. `make soak` runs a long one.
@@ -102,7 +102,7 @@ func (s *soak) round(kill int) {
 	}
 
 	process := s.Cmd.Process
-	time.AfterFunc(time.Duration(s.random.IntN(1500))*time.Millisecond, func() { _ = process.Kill() })
+	time.AfterFunc(time.Duration(s.random.IntN(1000))*time.Millisecond, func() { _ = process.Kill() })
 	for i := 0; s.renameKeeper(fmt.Sprint("name-", kill, "-", i)); i++ {
 		if i < 5 {
 			s.leaveNote(fmt.Sprint("note-", kill, "-", i))
