@@ -73,9 +73,12 @@ func (r *rig) readUntil(word string) (lines, number string) {
 func TestAContainerWaitsUntilItsSandboxHasItsSettings(t *testing.T) {
 	inBubble(t, func(t *testing.T, r *rig) {
 		r.services.SetNames(r, "alice", "files.example", "no name")
-		pod, prepared := shop, make(chan runtime.Names, 1)
+		pod, prepared := shop, make(chan error, 1)
 		pod.BlockedPorts = []int{25, 587}
-		go func() { prepared <- r.Prepare(t.Context(), pod) }()
+		go func() {
+			_, err := r.Prepare(t.Context(), pod)
+			prepared <- err
+		}()
 		lines, number := r.readUntil(tunnel.NamesLine)
 		if !strings.HasSuffix(lines, "hosts 28669; block 25 587; tls 0; files.example") {
 			t.Errorf("the sandbox was sent %q", lines)
@@ -86,7 +89,11 @@ func TestAContainerWaitsUntilItsSandboxHasItsSettings(t *testing.T) {
 		}
 		fmt.Fprintln(r.sandbox, number)
 		if synctest.Wait(); len(prepared) == 0 {
-			t.Error("Prepare still waits")
+			t.Fatal("Prepare still waits")
+		}
+		testkit.Must(t, <-prepared)
+		if _, err := r.Prepare(t.Context(), pod); !errors.Is(err, workload.ErrRuntimeAway) {
+			t.Errorf("with a silent sandbox, Prepare returned %v", err)
 		}
 	})
 }
@@ -96,7 +103,8 @@ func TestAPodWithNothingToLearnWaitsForNobody(t *testing.T) {
 		pod, began := shop, time.Now()
 		pod.BlockedPorts = []int{25}
 		r.Created(pod)
-		if r.Prepare(t.Context(), pod); time.Since(began) > 0 {
+		testkit.Value(r.Prepare(t.Context(), pod))(t)
+		if time.Since(began) > 0 {
 			t.Errorf("Prepare took %v", time.Since(began))
 		}
 	})

@@ -90,14 +90,15 @@ func (n *Network) Created(config runtime.PodConfig) {
 	}
 }
 
-// Prepare returns once a pod has its names and blocked ports, which an app may meet
-// as it starts. Without a relay it gives up, and they come later.
-func (n *Network) Prepare(ctx context.Context, config runtime.PodConfig) runtime.Names {
+// Prepare returns once a pod has its names and blocked ports, which an app may meet as
+// it starts. If the sandbox does not answer, blocked ports may come later. Names may
+// not, and that is an error: without them the app would call the real services.
+func (n *Network) Prepare(ctx context.Context, config runtime.PodConfig) (runtime.Names, error) {
 	services, _ := n.current()
 	names := services.Names(config.Workload)
 	p, err := n.find(config.ID)
 	if err != nil {
-		return names
+		return names, err
 	}
 	var wait bool
 	n.update(func() {
@@ -105,13 +106,14 @@ func (n *Network) Prepare(ctx context.Context, config runtime.PodConfig) runtime
 		wait = len(names.Hosts) > 0 || !slices.Equal(p.blocked, config.BlockedPorts) || p.settings.answered < p.settings.asked
 		p.owner, p.blocked, p.knowsBlocked, p.refreshed = config.Workload, config.BlockedPorts, true, n.serial
 	})
-	if !wait {
-		return names
+	if wait {
+		err = n.ask(ctx, p, &p.settings)
 	}
-	if err := n.ask(ctx, p, &p.settings); err != nil {
-		n.config.Log.Debug("a container starts before its pod has its names and blocked ports", "pod", config.ID, "error", err)
+	if err != nil && len(names.Hosts) == 0 {
+		n.config.Log.Debug("a container starts before its pod's ports are blocked", "pod", config.ID, "error", err)
+		return names, nil
 	}
-	return names
+	return names, err
 }
 
 func joinPorts(ports []int) string {

@@ -43,7 +43,13 @@ func (r *Runtime) inPod(ctx context.Context, pod runtime.PodConfig, config runti
 			return err
 		}
 	}
-	names := r.bridge.Prepare(ctx, pod)
+	if _, err := r.findSandbox(ctx, pod.ID); err != nil {
+		return err
+	}
+	names, err := r.bridge.Prepare(ctx, pod)
+	if err != nil {
+		return err
+	}
 	return r.changeAlone(ctx, r.names.sandbox(pod.ID), func(ctx context.Context, d *daemon) error {
 		sandbox, err := d.ContainerInspect(ctx, r.names.sandbox(pod.ID))
 		if cerrdefs.IsNotFound(err) || err == nil && !sandbox.State.Running {
