@@ -8,6 +8,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -100,7 +101,7 @@ func TestCopyAnswersAsItsSourceAndCanBeDeployed(t *testing.T) {
 
 	// Times and the servers' own ports are all that may differ.
 	local := cmp.FilterPath(func(p cmp.Path) bool {
-		return strings.Contains(`["DateCreated"] ["DateModified"] ["createdAt"] ["StorageHostname"]`, p.Last().String())
+		return slices.Contains([]string{`["DateCreated"]`, `["DateModified"]`, `["createdAt"]`, `["StorageHostname"]`}, p.Last().String())
 	}, cmp.Ignore())
 	read := func(s *servertest.Server, path string) (value any) {
 		body := s.Call("GET", path, "").Want(http.StatusOK).Body

@@ -23,6 +23,8 @@ const (
 	keptLogSize = 8 << 20
 	// lockWait outlasts any caller's deadline, which is what ends the wait for another writer.
 	lockWait = time.Hour
+	// openTime is the deadline of opening a connection.
+	openTime = 30 * time.Second
 )
 
 // Conn is a connection. Its calls take turns, and return an *Error.
@@ -58,7 +60,9 @@ func (f *File) open(readOnly bool) (*Conn, error) {
 		return nil, f.explain(err)
 	}
 	c := &Conn{file: f, raw: raw}
-	if err := c.call(context.Background(), c.configure); err != nil {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), openTime, errors.New("another program may have the file open"))
+	defer cancel()
+	if err := c.call(ctx, c.configure); err != nil {
 		c.release()
 		return nil, err
 	}

@@ -114,8 +114,8 @@ func (f *File) Size() (size int64) {
 
 // Close stops the statements that are running, and rolls back open transactions.
 func (f *File) Close() {
-	f.mu.Lock()
 	f.cancel()
+	f.mu.Lock()
 	conns := slices.Collect(maps.Keys(f.conns))
 	f.mu.Unlock()
 	for _, conn := range conns {
