@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bunnysim/bunnysim/internal/intercept"
 	bunnysim "github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
 	"github.com/bunnysim/bunnysim/internal/testkit"
@@ -76,7 +77,7 @@ func (s *server) wantVersion(host, version string) {
 	s.t.Helper()
 	var answer servertest.Answer
 	testkit.Eventually(s.t, host+" to listen", func() bool {
-		answer = s.Visit(http.MethodGet, host, "/")
+		answer = s.Visit(http.MethodGet, host, "/", intercept.SchemeHeader, "https") // a hostname may force that
 		return answer.Status != http.StatusBadGateway
 	})
 	s.holds(host, object{"version": version}, s.parse([]byte(answer.Want(http.StatusOK).Body)))
