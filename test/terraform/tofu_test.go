@@ -13,7 +13,7 @@ import (
 
 // tofu runs a configuration with the real OpenTofu, or Terraform, and the provider.
 type tofu struct {
-	tool
+	*tool
 	server        *server
 	configuration string
 }
@@ -24,10 +24,10 @@ func newTofu(s *server, configuration string) client {
 	// The provider sends files to the TLS port, and Terraform would look for a newer version of itself.
 	testkit.Value(s.CA.PEM())(s.t)
 	settings = append(settings, "SSL_CERT_FILE="+s.CA.Path(), "CHECKPOINT_DISABLE=1")
-	return &tofu{s.tool(program, dir, settings...), s, configuration}
+	return tofu{new(s.tool(program, dir, settings...)), s, configuration}
 }
 
-func (t *tofu) applyFirst() {
+func (t tofu) applyFirst() {
 	switch t.configuration {
 	case "import-zone":
 		t.run("apply", "-auto-approve", "-target=bunnynet_compute_container_app.site")
@@ -42,11 +42,11 @@ func (t *tofu) applyFirst() {
 	}
 }
 
-func (t *tofu) applySecond() { t.apply("step=2") }
-func (t *tofu) destroyAll()  { t.run("destroy", "-auto-approve", "-var", "step=2") }
+func (t tofu) applySecond() { t.apply("step=2") }
+func (t tofu) destroyAll()  { t.run("destroy", "-auto-approve", "-var", "step=2") }
 
 // apply wants changes, and after them an empty plan.
-func (t *tofu) apply(step string) string {
+func (t tofu) apply(step string) string {
 	output := t.run("apply", "-auto-approve", "-var", step)
 	if strings.Contains(output, "No changes.") {
 		t.t.Errorf("%s changed nothing:\n%s", step, output)
