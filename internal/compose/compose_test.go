@@ -173,6 +173,10 @@ func TestASiblingsNameIsReplacedOnlyWhereItIsAHost(t *testing.T) {
 	}
 }
 
+func TestANoBreakSpaceInACommandIsPointedOut(t *testing.T) {
+	expectNotes(t, mustLoad(t, "compose.yaml", "services: {a: {image: a, command: node\u00a0app.js}}"), "no-break space")
+}
+
 func TestALinkOutOfTheProjectIsNotSynced(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Must(t, os.Symlink(t.TempDir(), filepath.Join(dir, "src")))

@@ -129,6 +129,9 @@ const siblingNote = "containers share one network and have no names for each oth
 
 func (t *translation) command(service string, words []string) (replaced []string) {
 	for i, word := range words {
+		if strings.ContainsRune(word, '\u00a0') {
+			t.noteOf("a no-break space, as pasted from a web page, separates no words in the command of %s", service)
+		}
 		replaced = append(replaced, t.siblings.replace(word, i > 0 && t.siblings.hostFlag.MatchString(words[i-1])))
 	}
 	if !slices.Equal(words, replaced) {
