@@ -19,6 +19,8 @@ type Command struct {
 	// Pod defaults to the oldest ready one, and Container to the first.
 	Pod, Container string
 	Args           []string
+	// Fresh runs it in a new container like that one.
+	Fresh bool
 	// Each of these may be nil. With TTY, all output goes to Stdout.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -33,7 +35,7 @@ type Command struct {
 func (c *Client) Exec(ctx context.Context, app string, command Command) (int, error) {
 	conn, err := upgrade(ctx, c, simApp(app)+"/exec", control.Exec{
 		Pod: command.Pod, Container: command.Container, Command: command.Args, Stdin: command.Stdin != nil, TTY: command.TTY,
-		Window: command.Window,
+		Window: command.Window, Fresh: command.Fresh,
 	})
 	if err != nil {
 		return 0, err

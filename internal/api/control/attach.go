@@ -32,6 +32,8 @@ type Exec struct {
 	Pod       string   `json:"pod,omitzero"`
 	Container string   `json:"container,omitzero"`
 	Command   []string `json:"command"`
+	// Fresh runs the command in a new container with that one's image, variables and volumes, which need not run.
+	Fresh bool `json:"fresh,omitzero"`
 	// Stdin says that input will be sent. With TTY, all output is on Stdout.
 	Stdin bool `json:"stdin,omitzero"`
 	TTY   bool `json:"tty,omitzero"`
@@ -80,7 +82,7 @@ func (r routes) exec(c echo.Context) error {
 	if r.Simulated {
 		return api.Errorf(http.StatusConflict, "Simulated containers run nothing, so no command can run in one. Start bunnysim with --runtime docker.")
 	}
-	runID, err := runToAttach(pod, body.Container)
+	run, err := r.runner(c, pod, body)
 	if err != nil {
 		return err
 	}
@@ -104,7 +106,7 @@ func (r routes) exec(c echo.Context) error {
 		} else {
 			_ = stdin.Close()
 		}
-		if code, err := r.Runtime.Exec(ctx, runID, command); err != nil {
+		if code, err := run(ctx, command); err != nil {
 			_ = frames.Send(Failure, []byte(cmp.Or(context.Cause(ctx), err).Error()))
 		} else {
 			_ = frames.Send(Exit, []byte(strconv.Itoa(code)))
@@ -174,12 +176,17 @@ func (r routes) portForward(c echo.Context) error {
 	})
 }
 
-// podToAttach returns the pod of this ID. Without one it prefers a ready pod,
-// but takes any that runs: those are the ones that need looking into.
+// podToAttach is choosePod for a request that must be upgraded.
 func (r routes) podToAttach(c echo.Context, id string) (workload.PodStatus, error) {
 	if !strings.EqualFold(c.Request().Header.Get("Upgrade"), Protocol) {
 		return workload.PodStatus{}, api.Errorf(http.StatusUpgradeRequired, "This route needs HTTP/1.1 and the header Upgrade: %s.", Protocol)
 	}
+	return r.choosePod(c, id)
+}
+
+// choosePod returns the pod of this ID. Without one it prefers a ready pod,
+// but takes any that runs: those are the ones that need looking into.
+func (r routes) choosePod(c echo.Context, id string) (workload.PodStatus, error) {
 	key, err := r.find(c, c.Param("app"))
 	if err != nil {
 		return workload.PodStatus{}, err
@@ -196,19 +203,36 @@ func (r routes) podToAttach(c echo.Context, id string) (workload.PodStatus, erro
 	return workload.PodStatus{}, api.Errorf(http.StatusConflict, "%s has no running pod. %s", c.Param("app"), describeStatus(status))
 }
 
-func runToAttach(pod workload.PodStatus, container string) (string, error) {
+// runner returns what runs an exec's command.
+func (r routes) runner(c echo.Context, pod workload.PodStatus, exec Exec) (func(context.Context, runtime.Command) (int, error), error) {
+	container, err := containerOf(pod, exec.Container)
+	switch {
+	case err != nil:
+		return nil, err
+	case exec.Fresh:
+		key, err := r.find(c, c.Param("app"))
+		return func(ctx context.Context, command runtime.Command) (int, error) {
+			return r.Engine.RunOnce(ctx, key, pod.ID, container.Name, command)
+		}, err
+	case !container.Running:
+		return nil, api.Errorf(http.StatusConflict, "The container %s of the pod %s is not running: %s. `bunnysim exec --fresh` starts another like it.",
+			container.Name, pod.ID, container.Message)
+	}
+	return func(ctx context.Context, command runtime.Command) (int, error) {
+		return r.Runtime.Exec(ctx, container.RunID, command)
+	}, nil
+}
+
+// containerOf returns the container of this name or, without one, the first.
+func containerOf(pod workload.PodStatus, name string) (workload.ContainerStatus, error) {
 	var names []string
 	for _, c := range pod.Containers {
-		switch {
-		case container != "" && c.Name != container:
-			names = append(names, c.Name)
-		case !c.Running:
-			return "", api.Errorf(http.StatusConflict, "The container %s of the pod %s is not running: %s", c.Name, pod.ID, c.Message)
-		default:
-			return c.RunID, nil
+		if name == "" || c.Name == name {
+			return c, nil
 		}
+		names = append(names, c.Name)
 	}
-	return "", api.Errorf(http.StatusNotFound, "The pod %s has no container %q. It has: %s.", pod.ID, container, strings.Join(names, ", "))
+	return workload.ContainerStatus{}, api.Errorf(http.StatusNotFound, "The pod %s has no container %q. It has: %s.", pod.ID, name, strings.Join(names, ", "))
 }
 
 // upgrade takes over the request's connection for as long as use runs, or the server does.

@@ -59,6 +59,7 @@ type Engine interface {
 	KillPod(key workload.Key, pod string) error
 	SetRegionDown(account, region string, down bool)
 	RegionsDown(account string) []string
+	WorkEngine
 }
 
 // Runtime is what runs the pods.
@@ -67,6 +68,7 @@ type Runtime interface {
 	Ping(ctx context.Context) error
 	Forward(ctx context.Context, pod string, port int) (net.Conn, error)
 	Exec(ctx context.Context, runID string, command runtime.Command) (int, error)
+	Files
 }
 
 // Edge leads visitors to pods.
@@ -74,6 +76,7 @@ type Edge interface {
 	http.Handler
 	Address(route workload.Key) (hostPort string, ok bool)
 	StableHost(app workload.Key) string
+	Revalidate(app workload.Key) (end func())
 	Direct(app workload.Key) (hostPort string, err error)
 }
 
@@ -102,12 +105,17 @@ type routes struct {
 	journal *api.Journal
 	faults  *api.Faults
 	// catalog is opened by the first request that needs it, so that an idle server holds none.
-	catalog func() (*catalog, error)
+	catalog    func() (*catalog, error)
+	developing *developments
 }
 
 // Mount adds the routes to a server.
 func Mount(server *api.Server, config Config) {
-	r := routes{config, server.Journal, server.Faults, sync.OnceValues(func() (*catalog, error) { return openCatalog(config) })}
+	r := routes{
+		Config: config, journal: server.Journal, faults: server.Faults,
+		catalog:    sync.OnceValues(func() (*catalog, error) { return openCatalog(config) }),
+		developing: &developments{byName: map[[2]string]*development{}},
+	}
 	router := server.Mount(api.Own(), "/_sim")
 	inEchoForm := strings.NewReplacer("{", ":", "}", "")
 	for _, route := range r.table() {
@@ -130,7 +138,7 @@ func Mount(server *api.Server, config Config) {
 
 // table lists every route. Both the router and the OpenAPI document are made from it.
 func (r routes) table() []api.ControlRoute {
-	return slices.Concat(r.serverRoutes(), r.readRoutes(), r.steerRoutes(), r.testRoutes(), r.VendorRoutes)
+	return slices.Concat(r.serverRoutes(), r.readRoutes(), r.steerRoutes(), r.workRoutes(), r.testRoutes(), r.VendorRoutes)
 }
 
 // List is the answer of every route that lists.
