@@ -19,6 +19,7 @@ func newExec() *cobra.Command {
 			"with its code. In a terminal, the command gets one too, of the same size.",
 		Example: "  bunnysim exec api -- sh\n" +
 			"  bunnysim exec api -c redis -- redis-cli dbsize\n" +
+			"  bunnysim exec api --fresh -- npm run migrate\n" +
 			"  bunnysim exec api -c db -- psql < dump.sql",
 	}
 	var named []string
@@ -40,6 +41,7 @@ func newExec() *cobra.Command {
 	flags.StringVar(&command.Pod, "pod", "", "the pod, by the start of its ID (default: the oldest ready one)")
 	flags.StringVarP(&command.Container, "container", "c", "", "the container (default: the first)")
 	flags.BoolVarP(&command.NoTTY, "no-tty", "T", false, "give the command no terminal")
+	flags.BoolVar(&command.Fresh, "fresh", false, "run it in a new container with that one's image, variables and volumes, even while it crashes")
 	// Docker's -i and -t are accepted, since they ask for what happens anyway.
 	flags.BoolP("interactive", "i", false, "")
 	flags.BoolP("tty", "t", false, "")

@@ -19,8 +19,13 @@ func newURL() *cobra.Command {
 		Args:       atMost(1),
 	}
 	endpoint := cmd.Flags().StringP("endpoint", "e", "", "the endpoint's name (default: the first that speaks HTTP)")
+	direct := cmd.Flags().Bool("direct", false, "a URL on 127.0.0.1, for programs that cannot resolve *.localhost; it lasts until the server stops")
+	cmd.MarkFlagsMutuallyExclusive("direct", "endpoint")
 	return withApp(cmd, func(ctx context.Context, s session.Session, app control.App) error {
 		address, err := inspect.Address(ctx, s, app, *endpoint)
+		if err == nil && *direct {
+			address, err = s.Sim.Direct(ctx, app.ID)
+		}
 		if err == nil {
 			s.Out.Say("%s", address)
 		}

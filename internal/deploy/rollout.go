@@ -85,6 +85,9 @@ func (r *Rollout) Show(ctx context.Context) error {
 		}{r.App.Summary, r.Counted(r.App.Findings)}, true)
 	} else if failure == "" {
 		r.Out.Addresses(r.App.Summary)
+		if r.App.StableURL != "" { // not on Out, which scripts take for the URL
+			r.Progress.Say("Also at %s, which stays the same.", r.App.StableURL)
+		}
 	}
 	if failure != "" {
 		return session.Failed

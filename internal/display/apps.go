@@ -13,7 +13,7 @@ import (
 
 // Apps lists apps, and below them why any is not active. Their API has a column if they are of several.
 func (s *Screen) Apps(apps []control.Summary) {
-	rows := [][]span{heading("NAME", "ID", "API", "STATUS", "READY", "RESTARTS", "REGIONS", "ADDRESS")}
+	rows := [][]span{heading("NAME", "ID", "API", "STATUS", "READY", "RESTARTS", "REGIONS", "ADDRESS", "STABLE ADDRESS")}
 	for _, app := range apps {
 		address := ""
 		if all := addresses(app); len(all) == 1 {
@@ -30,7 +30,13 @@ func (s *Screen) Apps(apps []control.Summary) {
 			{plain, strconv.Itoa(app.Restarts)},
 			{plain, cmp.Or(strings.Join(app.Regions, ","), "-")},
 			{cyan, cmp.Or(address, "-")},
+			{cyan, cmp.Or(app.StableURL, "-")},
 		})
+	}
+	if !slices.ContainsFunc(apps, func(app control.Summary) bool { return app.StableURL != "" }) {
+		for i := range rows {
+			rows[i] = rows[i][:len(rows[i])-1]
+		}
 	}
 	if !slices.ContainsFunc(apps, func(app control.Summary) bool { return app.Kind != apps[0].Kind }) {
 		for i := range rows {

@@ -20,6 +20,8 @@ type Command struct {
 	Args           []string
 	// NoTTY gives the command no terminal, even if this process has one.
 	NoTTY bool
+	// Fresh runs it in a new container like that one.
+	Fresh bool
 }
 
 // Exec runs a command with this process's input and output. Its failure is a session.ExitCode.
@@ -29,7 +31,7 @@ func Exec(ctx context.Context, s session.Session, app control.App, c Command) er
 		return err
 	}
 	command := client.Command{
-		Pod: pod, Container: c.Container, Args: c.Args, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Pod: pod, Container: c.Container, Args: c.Args, Fresh: c.Fresh, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		TTY: !c.NoTTY && display.IsTerminal(os.Stdin) && display.IsTerminal(os.Stdout),
 	}
 	if command.TTY {
