@@ -206,3 +206,29 @@ func TestAQuietStreamEndsWhenTheEngineHangs(t *testing.T) {
 		return engine.hung.Load()
 	})
 }
+
+func TestTasksThatLostRepliesLeaveAreSweptAndTheirVolumeFinished(t *testing.T) {
+	t.Parallel()
+	engine := newFaultyEngine(t)
+	r := newRig(t, docker.Config{Host: engine.host, Dial: bridge.DialDirect})
+	data := r.mount(t, "/data")
+	app := runtime.ContainerConfig{Container: idle(t, "app", testimage.Nginx), LostAndFound: true}
+	app.Mounts = []workload.Mount{data}
+	testkit.Value(r.CreatePod(t.Context(), r.pod))(t)
+	engine.mute.Store("/containers/create", true)
+	wantAway(t, "preparing a volume", second(r.Start(t.Context(), r.pod, app)))
+	engine.mute.Store("/start", true)
+	wantAway(t, "measuring it", second(r.VolumeUsage(t.Context(), []string{data.Volume})))
+	if tasks := r.containers(t, docker.RoleTask); len(tasks) != 2 {
+		t.Fatalf("%d tasks are left, want 2", len(tasks))
+	}
+
+	next := newRig(t, docker.Config{Instance: r.instance, Dial: bridge.DialDirect})
+	var watcher sync.WaitGroup
+	t.Cleanup(watcher.Wait)
+	watcher.Go(func() { _ = next.Watch(t.Context(), func(runtime.Change) {}) })
+	testkit.Eventually(t, "the tasks are gone", func() bool { return len(r.containers(t, docker.RoleTask)) == 0 })
+	if got := next.output(t, next.startWith(t, app), "ls", "-ld", "/data", "/data/lost+found"); !strings.HasPrefix(got, "drwxrwxrwt") || !strings.Contains(got, "drwx------") {
+		t.Errorf("the volume holds %q", got)
+	}
+}

@@ -44,6 +44,12 @@ const (
 	RoleClaim   = "claim"
 )
 
+// preparerSuffix follows the name of a volume in that of the task which prepares it.
+const preparerSuffix = "-new"
+
+// labelLostAndFound tells whoever finishes a volume to make that folder.
+const labelLostAndFound = "bunnysim.lost-and-found"
+
 // names names and labels an instance's objects. A name follows from what the
 // object is for, so that a retry finds what a call with a lost reply made.
 type names struct {
@@ -63,7 +69,7 @@ func (n names) app(pod, name string) string  { return n.sandbox(pod) + "-" + dig
 func (n names) oneOff(pod, id string) string { return n.sandbox(pod) + "-once-" + digest(id) }
 func (n names) volume(id string) string      { return n.prefix + "-volume-" + digest(id) }
 func (n names) claim(text string) string     { return n.prefix + "-claim-" + digest(text) }
-func (n names) preparer(id string) string    { return n.volume(id) + "-new" }
+func (n names) preparer(id string) string    { return n.volume(id) + preparerSuffix }
 func (n names) copier(id string) string      { return n.volume(id) + "-copy" }
 func (n names) loadedImages() string         { return loadedPrefix + digest(n.instance) }
 

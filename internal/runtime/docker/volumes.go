@@ -49,6 +49,7 @@ func (r *Runtime) prepareVolume(ctx context.Context, d *daemon, image workload.I
 	mount := r.volumeMount(workload.Mount{Volume: id, Path: volumeRoot})
 	mount.VolumeOptions.Labels[LabelApp] = app
 	b := agentBlueprint(r.names.preparer(id), image, r.names.labels(RoleTask))
+	b.config.Labels[labelLostAndFound] = strconv.FormatBool(lostAndFound)
 	b.host.Mounts = append(b.host.Mounts, mount)
 	r.owns.Store(true)
 	ctx, done := lingering(ctx)
@@ -64,8 +65,17 @@ func (r *Runtime) prepareVolume(ctx context.Context, d *daemon, image workload.I
 		_ = d.VolumeRemove(ctx, mount.Source, false)
 		return err
 	}
+	return d.finishVolume(ctx, preparer)
+}
+
+// finishVolume opens the volume of a preparer to all users, and removes the preparer.
+func (d *daemon) finishVolume(ctx context.Context, preparer string) error {
+	c, err := d.ContainerInspect(ctx, preparer)
+	if err != nil {
+		return err
+	}
 	folders := []entry{{name: volumeRoot + "/", mode: 0o1777}}
-	if lostAndFound {
+	if c.Config.Labels[labelLostAndFound] == "true" {
 		folders = append(folders, entry{name: volumeRoot + "/lost+found/", mode: 0o700})
 	}
 	if err := d.upload(ctx, preparer, folders...); err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// Watch renews the instance's claim, and follows the daemon's events.
+// Watch renews the instance's claim, follows the daemon's events, and meanwhile sweeps tasks.
 func (r *Runtime) Watch(ctx context.Context, notify func(runtime.Change)) error {
 	// The daemon answers before it subscribes. Asking for all events since now,
 	// by its own clock, closes that gap.
@@ -41,6 +41,11 @@ func (r *Runtime) Watch(ctx context.Context, notify func(runtime.Change)) error 
 			r.config.Log.Warn("this instance could not leave its claim on the engine, which `bunnysim prune` goes by", "error", err)
 		}
 	}
+	var sweeper sync.WaitGroup
+	defer sweeper.Wait()
+	sweeping, stop := context.WithCancel(ctx)
+	defer stop()
+	sweeper.Go(func() { r.sweepTasks(sweeping) })
 	return r.follow(ctx, func(ctx context.Context, d *daemon, opened func()) error {
 		subscribed := sync.OnceFunc(func() {
 			opened()
