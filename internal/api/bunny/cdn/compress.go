@@ -2,6 +2,7 @@ package cdn
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +24,7 @@ func (v *visit) chooseEncoding(header http.Header, status int, length int64) str
 		return ""
 	}
 	if vary := header["Vary"]; !strings.Contains(strings.ToLower(strings.Join(vary, ",")), "accept-encoding") {
-		header["Vary"] = append(vary[:len(vary):len(vary)], "Accept-Encoding")
+		header["Vary"] = append(slices.Clip(vary), "Accept-Encoding")
 	}
 	for _, encoding := range encodings() {
 		if accepts(v.in.Header, encoding) {

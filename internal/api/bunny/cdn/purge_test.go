@@ -135,9 +135,9 @@ func TestTheCacheFollowsAPlainModelAndNoCopyCrossesZonesOrAccounts(t *testing.T)
 			case "visit":
 				age, before := rapid.SampledFrom([]time.Duration{0, 60, 300}).Draw(rt, "age"), fetched
 				got := zones[at.zone].get(at.path, "Age-Wanted", fmt.Sprint(int(age)))
-				if copy := model[at]; now < copy.expires {
-					if got.body != copy.body || fetched != before {
-						rt.Fatalf("%v got %q after %d fetches, want the copy %q", at, got.body, fetched-before, copy.body)
+				if held := model[at]; now < held.expires {
+					if got.body != held.body || fetched != before {
+						rt.Fatalf("%v got %q after %d fetches, want the copy %q", at, got.body, fetched-before, held.body)
 					}
 				} else if model[at] = (kept{got.body, now + age*time.Second}); !strings.HasSuffix(got.body, fmt.Sprint(at.zone+1, at.path, before+1)) {
 					rt.Fatalf("%v got %q, want a new answer", at, got.body)

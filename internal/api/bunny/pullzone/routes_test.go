@@ -88,7 +88,9 @@ func TestTheMigrationGivesGeneratedZonesTheDefaultsThatNobodyHasReplaced(t *test
 func TestThePlatformsLimits(t *testing.T) {
 	f := start(t)
 	z := f.create("site", webOrigin)
-	list := func(item string, n int) string { return "[" + strings.Join(slices.Repeat([]string{item}, n), ",") + "]" }
+	list := func(item string, n int) string {
+		return "[" + strings.Join(slices.Repeat([]string{item}, n), ",") + "]"
+	}
 	trigger := func(patterns int) string { return `{"PatternMatches": ` + list(`"*"`, patterns) + `}` }
 	rule, save := `{"Guid": "`+someGUID+`", "Triggers": `+list(trigger(5), 5)+`}`, "POST "+z.path()+"/edgerules/addOrUpdate"
 	f.Refused(save, `{"Triggers": `+list(trigger(5), 6)+`}`, http.StatusBadRequest, "Triggers can be at most 5")

@@ -108,9 +108,10 @@ func (l *luaReader) item(c rune) (string, error) {
 
 // set translates what follows a [.
 func (l *luaReader) set() (string, error) {
-	out := "["
+	var out strings.Builder
+	out.WriteString("[")
 	if l.take("^") {
-		out += "^"
+		out.WriteString("^")
 	}
 	for empty := true; empty || !l.take("]"); empty = false {
 		if len(l.rest) == 0 {
@@ -122,14 +123,14 @@ func (l *luaReader) set() (string, error) {
 			if err != nil {
 				return "", err
 			}
-			out += class
+			out.WriteString(class)
 		case len(l.rest) > 1 && l.rest[1] != ']' && l.take("-"):
-			out += literal(c) + "-" + literal(l.next())
+			out.WriteString(literal(c) + "-" + literal(l.next()))
 		default:
-			out += literal(c)
+			out.WriteString(literal(c))
 		}
 	}
-	return out + "]", nil
+	return out.String() + "]", nil
 }
 
 // escape translates what follows a %, for use inside brackets.
