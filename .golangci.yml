@@ -81,6 +81,7 @@ linters:
           deny: [{pkg: github.com/bunnysim/bunnysim, desc: see docs/contributing/architecture.md}]
           allow:
             - github.com/bunnysim/bunnysim/internal/clock
+            - github.com/bunnysim/bunnysim/internal/engine/diagnose
             - github.com/bunnysim/bunnysim/internal/engine/plan
             - github.com/bunnysim/bunnysim/internal/probes
             - github.com/bunnysim/bunnysim/internal/runtime$

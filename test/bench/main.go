@@ -58,6 +58,7 @@ func allParts() []part {
 		{"idle", (*bench).idleCPU, nil},
 		{"probes", (*bench).probeLateness, nil},
 		{"relay", (*bench).relay, []string{"wrk"}},
+		{"dev", (*bench).dev, []string{"docker-compose", "node"}},
 		{"growth", (*bench).growth, nil},
 		{"leftovers", (*bench).leftovers, nil},
 	}
