@@ -25,8 +25,10 @@ type catalog struct {
 type index struct {
 	specs  map[string]*workload.Spec
 	routes map[string]*workload.Route
-	// named has the IDs of the apps of each name, and routesTo those of the routes that lead to each workload.
-	named, routesTo multimap
+	// routesTo has the routes that lead to each workload, in the order of their IDs. A list is replaced, never edited.
+	routesTo map[string][]workload.Route
+	// named has the IDs of the apps of each name.
+	named multimap
 }
 
 type multimap map[string]map[string]bool
@@ -61,7 +63,7 @@ func (c *catalog) apply(change state.Change) {
 	defer c.mu.Unlock()
 	x := c.accounts[change.Account]
 	if x == nil {
-		x = &index{map[string]*workload.Spec{}, map[string]*workload.Route{}, multimap{}, multimap{}}
+		x = &index{map[string]*workload.Spec{}, map[string]*workload.Route{}, map[string][]workload.Route{}, multimap{}}
 		c.accounts[change.Account] = x
 	}
 	for key, spec := range change.Workloads {
@@ -93,7 +95,7 @@ func (x *index) setSpec(id string, spec *workload.Spec) {
 func (x *index) setRoute(id string, route *workload.Route) (affected []string) {
 	if old := x.routes[id]; old != nil {
 		for _, target := range old.Targets {
-			x.routesTo.remove(target.Workload, id)
+			x.link(target.Workload, id, nil)
 			affected = append(affected, target.Workload)
 		}
 		delete(x.routes, id)
@@ -101,11 +103,25 @@ func (x *index) setRoute(id string, route *workload.Route) (affected []string) {
 	if route != nil {
 		x.routes[id] = route
 		for _, target := range route.Targets {
-			x.routesTo.add(target.Workload, id)
+			x.link(target.Workload, id, route)
 			affected = append(affected, target.Workload)
 		}
 	}
 	return affected
+}
+
+// link puts a route into a workload's list, or with nil takes it out.
+func (x *index) link(workloadID, routeID string, route *workload.Route) {
+	list := slices.DeleteFunc(slices.Clone(x.routesTo[workloadID]), func(r workload.Route) bool { return r.ID == routeID })
+	if route != nil {
+		shown := *route
+		shown.Config = nil // which is its vendor's own, and may hold keys
+		i, _ := slices.BinarySearchFunc(list, routeID, func(r workload.Route, id string) int { return strings.Compare(r.ID, id) })
+		list = slices.Insert(list, i, shown)
+	}
+	if x.routesTo[workloadID] = list; len(list) == 0 {
+		delete(x.routesTo, workloadID)
+	}
 }
 
 // index returns an empty one for an unknown account. The caller holds the lock.
@@ -146,12 +162,7 @@ func (c *catalog) get(key workload.Key) (spec *workload.Spec, routes []workload.
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	x := c.index(key.Account)
-	for _, id := range x.routesTo.sorted(key.ID) {
-		route := *x.routes[id]
-		route.Config = nil // which is its vendor's own, and may hold keys
-		routes = append(routes, route)
-	}
-	return x.specs[key.ID], routes
+	return x.specs[key.ID], x.routesTo[key.ID]
 }
 
 // subscriber gathers the IDs of the apps that have changed, until they are taken.
