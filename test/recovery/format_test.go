@@ -17,15 +17,31 @@ import (
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
-// The files in testdata are what a server of format 1 stored, and what it then
-// answered, less the ID of the container that ran. They stand for users' files:
-// when this test fails, write a migration, and leave them as they are.
-func TestFormat1FileIsReadBackWhole(t *testing.T) {
+// The files in testdata are what a server of each format stored, and what it then
+// answered, less what differs at each start. They stand for users' files: when
+// these tests fail, write a migration, and leave the files as they are.
+func TestFormat1FileIsReadBackWhole(t *testing.T) { wantReadBackWhole(t, "format1") }
+func TestFormat2FileIsReadBackWhole(t *testing.T) { wantReadBackWhole(t, "format2") }
+
+func TestFormat2SnapshotLoads(t *testing.T) {
 	t.Parallel()
+	s := servertest.Sim(t, servertest.TimeScale(100))
+	s.Call("PUT", "/_sim/snapshot", string(testkit.Value(os.ReadFile("testdata/snapshot2.json"))(t))).Want(http.StatusOK)
+	s.App("TefJNZxhDLSWq0S").WaitStatus("active")
+	s.Visit("GET", "format-one.b-cdn.net", "/").Want(http.StatusOK)
+	for _, path := range []string{"/storagezone", "/database/v2/databases", "/compute/script"} {
+		if list := s.Call("GET", path, "").Want(http.StatusOK).Body; !strings.Contains(list, "format-two") {
+			t.Errorf("%s answers %s", path, list)
+		}
+	}
+}
+
+// wantReadBackWhole is not parallel, since both files have stored the same port.
+func wantReadBackWhole(t *testing.T, format string) {
 	dir := t.TempDir()
-	testkit.Must(t, os.WriteFile(filepath.Join(dir, state.FileName), unzipped(t, "testdata/format1.db.gz"), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, state.FileName), unzipped(t, "testdata/"+format+".db.gz"), 0o600))
 	var answers map[string]any
-	text, err := os.ReadFile("testdata/format1.json")
+	text, err := os.ReadFile("testdata/" + format + ".json")
 	testkit.Must(t, err)
 	testkit.Must(t, json.Unmarshal(text, &answers))
 
