@@ -89,6 +89,12 @@ func TestTokens(t *testing.T) {
 		z.get(uri).is(http.StatusForbidden, reason)
 	}
 
+	z.set(`"UseStaleWhileUpdating": true`)
+	r.advance(month)
+	z.get(folder + "/v/sub/b.ts").cache("STALE")
+	r.background.Wait()
+	expect(t, "the origin's URI in the background", "/v/sub/b.ts", r.asked().RequestURI)
+
 	z.set(`"ZoneSecurityIncludeHashRemoteIP": true`)
 	z.get(advanced).is(http.StatusForbidden, "address 127.0.0.1")
 	for token, addresses := range map[string][2]string{

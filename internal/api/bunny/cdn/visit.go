@@ -115,7 +115,7 @@ func cleanPath(p string) string {
 func (v *visit) inBackground(work func(*visit)) {
 	clone := &visit{
 		zone: v.zone, in: v.in.Clone(context.Background()), began: v.began, id: newRequestID(),
-		request: v.request, extension: v.extension, hostname: v.hostname, location: v.location, matches: v.matches,
+		request: v.request, extension: v.extension, hostname: v.hostname, location: v.location, pathToken: v.pathToken, matches: v.matches,
 		key: v.key, version: v.version, entry: v.entry,
 	}
 	clone.in.Body, clone.in.ContentLength, clone.request.Header = http.NoBody, 0, clone.in.Header
