@@ -119,7 +119,8 @@ func (c *CDN) Build(route *workload.Route, pods http.RoundTripper) http.Handler 
 		c.accounts[route.Account] = z.account
 	}
 	old := z.account.zones[route.ID]
-	if old != nil {
+	// No zone is ever renamed, but a snapshot of another server may give its ID to another.
+	if old != nil && old.Name == z.Name {
 		z.zoneState = old.zoneState
 	} else {
 		z.zoneState = &zoneState{cache: c.cache.NewZone()}
@@ -127,6 +128,9 @@ func (c *CDN) Build(route *workload.Route, pods http.RoundTripper) http.Handler 
 	z.account.zones[route.ID] = z
 	c.mu.Unlock()
 
+	if old != nil && old.zoneState != z.zoneState {
+		old.cache.Close()
+	}
 	c.reportSettings(old, z)
 	if c.config.PassThrough {
 		return c.config.Edge.Proxy(z.origin)

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bunnysim/bunnysim/internal/api/bunny/cdn"
+	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
@@ -165,4 +166,21 @@ func TestADeletedZoneTakesItsCopiesAlong(t *testing.T) {
 	expect(t, "files", 0, len(testkit.Value(os.ReadDir(r.dir))(t)))
 	r.Call("POST /pullzone", fmt.Sprintf(`{"Name": %q, %s}`, z.Name, shopOrigin), http.StatusCreated)
 	z.get("/").cache("MISS")
+}
+
+// A snapshot of another server can give a zone's ID to another zone, in one change.
+func TestAZoneThatTakesAnothersIDGetsNoneOfItsCopies(t *testing.T) {
+	r := newRig(t, func(c *cdn.Config) { c.Limits.InMemory = 1 })
+	z := r.zone()
+	z.get("/").cache("MISS")
+	r.Update(func(tx *state.Tx) error {
+		route, err := state.Routes.Get(tx, fmt.Sprint("pullzone-", z.ID))
+		testkit.Must(t, err)
+		route.Hosts, route.Config = []string{"other.localhost"}, []byte(strings.ReplaceAll(string(route.Config), z.Name, "other"))
+		return state.Routes.Put(tx, route.ID, route)
+	})
+	expect(t, "files", 0, len(testkit.Value(os.ReadDir(r.dir))(t)))
+	z.Name = "other"
+	z.get("/").cache("MISS")
+	z.get("/").cache("HIT")
 }
