@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
@@ -141,9 +140,7 @@ func (z *zone) info() ZoneInfo {
 		ID: z.ID, Name: z.Name, Generated: z.Generated, Hostnames: z.Hostnames, Origin: z.Origin, Settings: z.Settings,
 		Warnings: z.warnings(), PassThrough: z.cdn.config.PassThrough,
 	}
-	if address, err := url.Parse(z.Origin.URL); err == nil {
-		info.Origin.URL = maskURL(address.Redacted())
-	}
+	info.Origin.URL = maskURL(z.Origin.URL)
 	info.Entries, info.Bytes = z.cache.Size()
 	for _, rule := range rules.InOrder(z.Rules) {
 		info.Rules = append(info.Rules, describeRule(rule))

@@ -22,7 +22,8 @@ func TestTheInspectorSaysWhatTheZoneDidAndKeepsNoSecret(t *testing.T) {
 	z.rule("*", 6, "X-Api-Key", "hush-0", `"Description": "sign in"`)
 	r.answers("hello", "Set-Cookie", "session=hush-1; HttpOnly", "Location", "/next?code=hush-2", "Cache-Control", "max-age=60")
 	for range 2 {
-		z.get("/a?v=1&token=hush-3", "Cookie", "id=hush-4", "Authorization", "hush-5", "AccessKey", "hush-6", "X_Mine", "1", "Referer", "http://a.test/bcdn_token=hush-7&expires=1/a")
+		z.get("/a?v=1&token=hush-3", "Cookie", "id=hush-4", "Authorization", "hush-5", "AccessKey", "hush-6", "X_Mine", "1",
+			"X-Forwarded-Access-Token", "hush-8", "X-Forwarded-Uri", "/a?token=hush-9", "CDN-Origin-Secret", "hush-10", "Referer", "http://a.test/bcdn_token=hush-7&expires=1/a")
 	}
 	r.generated.get("/")
 	r.Transcript.Reset()
@@ -51,6 +52,14 @@ func TestTheInspectorSaysWhatTheZoneDidAndKeepsNoSecret(t *testing.T) {
 	r.Key = "test-other"
 	expect(t, "another account's", 0, len(r.visits("")))
 	r.Call("GET /cdn/visits?zone="+z.Name, "", http.StatusNotFound)
+}
+
+func TestTheInspectorShowsNoLoginOfAURL(t *testing.T) {
+	r := newRig(t)
+	z := r.zoneOf(`"OriginUrl": "https://hush@a.test/@b"`)
+	z.rule("*", 2, "https://ann:hush@c.test", "")
+	info := coretest.Get[cdn.ZoneList](r.API, "/cdn/zones?zone="+z.Name).Items[0]
+	expect(t, "URLs", []string{"https://***@a.test/@b", "OriginUrl https://***@c.test"}, []string{info.Origin.URL, info.Rules[0].Actions[0]})
 }
 
 func TestTheInspectorIsBounded(t *testing.T) {

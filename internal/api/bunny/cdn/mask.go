@@ -9,7 +9,10 @@ import (
 // isSecret reports whether a header or a parameter of this name may hold a credential.
 func isSecret(name string) bool {
 	switch name {
-	case "Accept", "Accept-Encoding", "User-Agent", "Date", "Server", "Via", "Etag", "Last-Modified", "Cache-Control", "Content-Type", "Content-Length", "X-Real-Ip":
+	case "Accept", "Accept-Encoding", "User-Agent", "Date", "Server", "Via", "Etag", "Last-Modified", "Cache-Control", "Content-Type", "Content-Length", "X-Real-Ip",
+		"Cdn-Pullzone", "Cdn-Requestcountrycode", "Cdn-Requestid", "Cdn-Cache", "Cdn-Status", "Cdn-Proxyver", "Cdn-Requestpullsuccess",
+		"Cdn-Requestpullcode", "Cdn-Cachedat", "Cdn-Requesttime", "Cdn-Host", "Cdn-Pullzoneid", "Cdn-Mobiledevice", "Cdn-Serverid",
+		"Cdn-Serverzone", "Cdn-Connectionid", "Cdn-Loopcount", "X-Forwarded-For", "X-Forwarded-Proto":
 		return false // The usual names are spared the search.
 	}
 	name = strings.ToLower(name)
@@ -24,7 +27,7 @@ func isSecret(name string) bool {
 // maskHeader returns a header's value as it may be kept. Cookies keep their names and attributes.
 func maskHeader(name, value string) string {
 	switch {
-	case strings.HasPrefix(name, "Cdn-"), strings.HasPrefix(name, "Access-Control-"), strings.HasPrefix(name, "X-Bunnysim-"), strings.HasPrefix(name, "X-Forwarded-"):
+	case strings.HasPrefix(name, "Access-Control-"), strings.HasPrefix(name, "X-Bunnysim-"):
 		return value
 	case name == "Set-Cookie":
 		cookie, attributes, found := strings.Cut(value, ";")
@@ -34,10 +37,10 @@ func maskHeader(name, value string) string {
 		return maskPair(cookie) + attributes
 	case name == "Cookie":
 		return mapParts(value, ";", maskPair)
-	case name == "Location" || name == "Referer":
-		return maskURL(value)
 	case isSecret(name):
 		return api.Masked
+	case name == "Location" || name == "Referer" || strings.HasSuffix(name, "-Uri") || strings.HasSuffix(name, "-Url"):
+		return maskURL(value)
 	}
 	return value
 }
@@ -49,8 +52,13 @@ func maskPair(pair string) string {
 	return api.Masked
 }
 
-// maskURL hides the secrets in a query, and a token that leads a path.
+// maskURL hides a login before the host, a token that leads a path, and the secrets in a query.
 func maskURL(address string) string {
+	if scheme, rest, ok := strings.Cut(address, "://"); ok && !strings.ContainsAny(scheme, "/?") {
+		if at := strings.LastIndexByte(rest[:strings.IndexAny(rest+"/", "/?")], '@'); at >= 0 {
+			address = scheme + "://" + api.Masked + rest[at:]
+		}
+	}
 	if before, token, ok := strings.Cut(address, pathTokenPrefix); ok {
 		address = before + pathTokenPrefix + api.Masked + token[strings.IndexAny(token+"/", "&/?"):]
 	}
