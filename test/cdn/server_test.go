@@ -2,8 +2,10 @@ package cdn_test
 
 import (
 	"compress/gzip"
+	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -60,7 +62,15 @@ func TestAGeneratedZoneOfFormat1LetsCookiesPassAndCachesNoPage(t *testing.T) {
 	defer stored.Close()
 	dir, data := t.TempDir(), testkit.Value(io.ReadAll(testkit.Value(gzip.NewReader(stored))(t)))(t)
 	testkit.Must(t, os.WriteFile(filepath.Join(dir, state.FileName), data, 0o600))
-	s := servertest.Sim(t, servertest.TimeScale(100), func(c *server.Config) { c.DataDir = dir })
+	// A simulated pod sets no cookie, so the zone is led to this for the login.
+	login := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Set-Cookie", "user="+r.FormValue("user"))
+		fmt.Fprint(w, "hello ", r.Header.Get("Cookie"))
+	}))
+	defer login.Close()
+	s := servertest.Sim(t, servertest.TimeScale(100), func(c *server.Config) {
+		c.DataDir, c.AllowOrigins = dir, []string{login.Listener.Addr().String()}
+	})
 	check := func(app servertest.App) {
 		t.Helper()
 		app.WaitStatus("active")
@@ -70,6 +80,13 @@ func TestAGeneratedZoneOfFormat1LetsCookiesPassAndCachesNoPage(t *testing.T) {
 			t.Errorf("the zone strips cookies: %s", acting)
 		}
 		wantHeaders(t, app.Visit(http.MethodGet, "/").Want(http.StatusOK), "CDN-Cache", "BYPASS")
+
+		zone := "/pullzone/" + app.Endpoints()[0].PullZoneID
+		name := servertest.JSON[struct{ Name string }](s.Call(http.MethodPost, zone, `{"OriginType": 0, "OriginUrl": "`+login.URL+`"}`).Want(http.StatusOK)).Name
+		for _, user := range []string{"ann", "bob"} {
+			wantHeaders(t, s.Visit(http.MethodGet, name+".localhost", "/login?user="+user), "Set-Cookie", "user="+user)
+			wantText(t, s.Visit(http.MethodGet, name+".localhost", "/", "Cookie", "user="+user).Body, "hello user="+user)
+		}
 	}
 	check(s.App("TefJNZxhDLSWq0S"))
 

@@ -3,9 +3,9 @@ package s3_test
 import (
 	"crypto/md5"
 	"fmt"
-	"time"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
