@@ -6,8 +6,8 @@ import (
 	"net/http"
 )
 
-// Adopt stores a resource under its own ID, given another server's answer about it.
-func (c *Client) Adopt(ctx context.Context, kind string, answer map[string]any) error {
+// StoreClone stores a resource under its own ID, given another server's answer about it.
+func (c *Client) StoreClone(ctx context.Context, kind string, answer map[string]any) error {
 	return do(ctx, c, http.MethodPost, "/_sim/clone/"+kind, answer)
 }
 

@@ -53,7 +53,7 @@ func Run(ctx context.Context, target *client.Client, out io.Writer, options Opti
 			r.clear(r.object)
 		}
 		name := fmt.Sprintf("%s %.64q (%s)", r.noun, r.text(r.name), strings.Trim(fmt.Sprintf("%.64q", r.text(r.id)), `"`))
-		switch err := target.Adopt(ctx, r.route, r.object); statusOf(err) {
+		switch err := target.StoreClone(ctx, r.route, r.object); statusOf(err) {
 		case http.StatusOK:
 			fmt.Fprintf(out, "copied   %s%s\n", name, r.remark())
 		case http.StatusConflict:

@@ -14,23 +14,23 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api/bunny/storage"
 )
 
-// maxAdopted is room for a DNS zone of some 30,000 records.
-const maxAdopted = 16 << 20
+// maxCloned is room for a DNS zone of some 30,000 records.
+const maxCloned = 16 << 20
 
 // mountClone adds the route through which `bunnysim clone` stores what it has read.
 func mountClone(s *site) error {
 	plan, err := mc.PlanNamed(s.Plan)
-	adopters := map[string]func(core.Call) error{
-		"registry": registry.Adopt, "storagezone": storage.Adopt, "pullzone": pullzone.Adopt, "app": plan.Adopt, "dnszone": dns.Adopt,
+	storers := map[string]func(core.Call) error{
+		"registry": registry.StoreClone, "storagezone": storage.StoreClone, "pullzone": pullzone.StoreClone, "app": plan.StoreClone, "dnszone": dns.StoreClone,
 	}
 	const kinds = "registry, storagezone, pullzone, app or dnszone"
 	s.server.Control.Add(api.ControlRoute{
-		Route: "POST /clone/{kind}", ID: "adopt", Summary: "Store a resource under its own ID, given another server's answer about it",
+		Route: "POST /clone/{kind}", ID: "storeClone", Summary: "Store a resource under its own ID, given another server's answer about it",
 		Params: []api.Param{{Name: "kind", Type: "string", Description: "One of " + kinds + "."}},
 		Body:   reflect.TypeFor[map[string]json.RawMessage](),
-		Handler: core.HandleUpTo(s.Store, maxAdopted, http.StatusNoContent, func(c core.Call) (core.None, error) {
-			if adopt := adopters[c.Param("kind")]; adopt != nil {
-				return core.None{}, adopt(c)
+		Handler: core.HandleUpTo(s.Store, maxCloned, http.StatusNoContent, func(c core.Call) (core.None, error) {
+			if store := storers[c.Param("kind")]; store != nil {
+				return core.None{}, store(c)
 			}
 			return core.None{}, api.Errorf(http.StatusNotFound, "The kind must be %s, not %.50q.", kinds, c.Param("kind"))
 		}),

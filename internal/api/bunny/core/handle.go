@@ -123,9 +123,9 @@ func DeleteParts[T any](tx *state.Tx, table state.Table[T], prefix string) error
 // Now is the time as the core API tells it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
-// Adopt stores a record that another server gave its ID, and has restore check
+// StoreClone stores a record that another server gave its ID, and has restore check
 // it and write what follows from it, as for a snapshot.
-func Adopt[T any](tx *state.Tx, table state.Table[T], key string, record T, restore func(*state.Tx, string, T) error) error {
+func StoreClone[T any](tx *state.Tx, table state.Table[T], key string, record T, restore func(*state.Tx, string, T) error) error {
 	if key == "" || key == "0" {
 		return api.Errorf(http.StatusBadRequest, "It has no ID.")
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// Adopt stores a zone with the IDs that it has in another server's answer. Its origin need not be there yet.
-func Adopt(c core.Call) error {
+// StoreClone stores a zone with the IDs that it has in another server's answer. Its origin need not be there yet.
+func StoreClone(c core.Call) error {
 	var (
 		z       zone
 		members settings
@@ -33,7 +33,7 @@ func Adopt(c core.Call) error {
 		assign(&z.App, sent.App)
 		assign(&z.Endpoint, sent.Endpoint)
 	}
-	return core.Adopt(c.Tx, zones, core.Key(z.ID), z, func(tx *state.Tx, id string, z zone) error {
+	return core.StoreClone(c.Tx, zones, core.Key(z.ID), z, func(tx *state.Tx, id string, z zone) error {
 		return errors.Join(z.writeSecrets(tx, sent.secrets), restore(tx, id, z))
 	})
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// Adopt stores a zone and its records with the IDs that they have in another server's answer.
-func Adopt(c core.Call) error {
+// StoreClone stores a zone and its records with the IDs that they have in another server's answer.
+func StoreClone(c core.Call) error {
 	var sent struct {
 		wholeZone
 		// These hide the zone's own: bunny.net writes times without an offset.
@@ -23,7 +23,7 @@ func Adopt(c core.Call) error {
 	}
 	z := sent.wholeZone
 	z.DateCreated, z.DateModified = core.Now(), core.Now()
-	return core.Adopt(c.Tx, zones, core.Key(z.ID), z.zone, func(tx *state.Tx, id string, _ zone) error {
+	return core.StoreClone(c.Tx, zones, core.Key(z.ID), z.zone, func(tx *state.Tx, id string, _ zone) error {
 		var report api.Report
 		report.Check(!core.Has(tx, domains, strings.ToLower(z.Domain)), "Domain", "is taken by another DNS zone")
 		for i, r := range z.Records {

@@ -10,8 +10,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// Adopt stores a registry with the ID that it has in another server's answer. No answer holds a password, so it has no login.
-func Adopt(c core.Call) error {
+// StoreClone stores a registry with the ID that it has in another server's answer. No answer holds a password, so it has no login.
+func StoreClone(c core.Call) error {
 	var sent struct {
 		ID                    int64
 		DisplayName, HostName string
@@ -23,7 +23,7 @@ func Adopt(c core.Call) error {
 	if _, err := Find(c.Tx, r.key()); err == nil {
 		return api.Errorf(http.StatusConflict, "The account has a registry of that ID already.")
 	}
-	return core.Adopt(c.Tx, registries, r.key(), r, func(*state.Tx, string, Registry) error {
+	return core.StoreClone(c.Tx, registries, r.key(), r, func(*state.Tx, string, Registry) error {
 		if !hostPattern.MatchString(r.Host) {
 			return errors.New("hostName must be a host without scheme or path")
 		}

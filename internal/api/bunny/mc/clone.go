@@ -29,18 +29,18 @@ type assignedEndpoint struct {
 	StickySessions              *StickySessions
 }
 
-// Adopt stores an app, undeployed, with the IDs that it has in another server's
+// StoreClone stores an app, undeployed, with the IDs that it has in another server's
 // answer. Like an app in a snapshot, it need not fit the plan.
-func (p Plan) Adopt(c core.Call) error {
-	adopted := app{Undeployed: true, Limits: p.Container, Endpoints: map[string]endpointIDs{}, VolumeIDs: map[string]string{}}
+func (p Plan) StoreClone(c core.Call) error {
+	cloned := app{Undeployed: true, Limits: p.Container, Endpoints: map[string]endpointIDs{}, VolumeIDs: map[string]string{}}
 	var given assigned
-	if err := cmp.Or(c.Decode(&adopted.Config), c.Decode(&given)); err != nil {
+	if err := cmp.Or(c.Decode(&cloned.Config), c.Decode(&given)); err != nil {
 		return err
 	}
-	adopted.ID = string(adopted.Config.ID)
+	cloned.ID = string(cloned.Config.ID)
 	for i, container := range given.Containers {
 		for j, e := range container.Endpoints {
-			adopted.Config.Containers[i].Endpoints[j], adopted.Endpoints[e.DisplayName] = e.request(), e.ids()
+			cloned.Config.Containers[i].Endpoints[j], cloned.Endpoints[e.DisplayName] = e.request(), e.ids()
 		}
 	}
 	volumeIDs := map[string]string{}
@@ -50,10 +50,10 @@ func (p Plan) Adopt(c core.Call) error {
 			volumeIDs[v.Name] = v.ID
 		}
 	}
-	for _, v := range adopted.Config.Volumes {
-		adopted.VolumeIDs[v.Name] = cmp.Or(volumeIDs[v.Name], uuid.NewString())
+	for _, v := range cloned.Config.Volumes {
+		cloned.VolumeIDs[v.Name] = cmp.Or(volumeIDs[v.Name], uuid.NewString())
 	}
-	return core.Adopt(c.Tx, apps, adopted.ID, adopted, restoreApp)
+	return core.StoreClone(c.Tx, apps, cloned.ID, cloned, restoreApp)
 }
 
 // request has no kind if the type is unknown, which the checks then report.
