@@ -2,7 +2,6 @@ package database
 
 import (
 	"errors"
-	"net"
 	"net/http"
 	"path"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/hrana"
+	"github.com/bunnysim/bunnysim/internal/edge"
 	"github.com/bunnysim/bunnysim/internal/podnet"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -31,15 +31,7 @@ func (s *service) sqlService() api.Service {
 }
 
 func claimed(r *http.Request) bool {
-	return strings.HasPrefix(r.URL.Path, localPrefix+idPrefix) || strings.HasSuffix(hostOf(r), "."+Domain)
-}
-
-func hostOf(r *http.Request) string {
-	host := r.Host
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	return strings.ToLower(strings.TrimSuffix(host, "."))
+	return strings.HasPrefix(r.URL.Path, localPrefix+idPrefix) || strings.HasSuffix(edge.HostName(r.Host), "."+Domain)
 }
 
 // podNames has only the account's own databases, so that any other name still leads to bunny.net.
@@ -97,7 +89,7 @@ func (s *service) authorize(r *http.Request) (claims, error) {
 		return claims{}, errToken("The token has been revoked or changed.")
 	case t.Expires != nil && time.Now().Unix() >= *t.Expires:
 		return claims{}, errToken("The token has expired.")
-	case id != db.ID && !slices.Contains(db.hosts(), hostOf(r)):
+	case id != db.ID && !slices.Contains(db.hosts(), edge.HostName(r.Host)):
 		return claims{}, errToken("The token is for " + db.ID + ", and the URL is not that database's.")
 	}
 	return t.claims, nil

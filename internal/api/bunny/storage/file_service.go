@@ -10,6 +10,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/files"
+	"github.com/bunnysim/bunnysim/internal/edge"
 )
 
 const (
@@ -112,7 +113,7 @@ func (s *Storage) authorize(r *http.Request) (Access, error) {
 	case errors.Is(err, ErrWrongPassword):
 		err = api.Errorf(http.StatusUnauthorized, "Unauthorized: the AccessKey header must hold a password of the zone %s. The account's API key will not do.", name)
 	case err != nil:
-	case isFileHost(r.Host) && HostName(r.Host) != fileHost(access.Region):
+	case isFileHost(r.Host) && edge.HostName(r.Host) != fileHost(access.Region):
 		err = api.Errorf(http.StatusUnauthorized, "Unauthorized: the zone %s is in %s, so its host is %s.", name, access.Region, fileHost(access.Region))
 	case access.ReadOnly && (r.Method == http.MethodPut || r.Method == http.MethodDelete):
 		err = api.Errorf(http.StatusUnauthorized, "Unauthorized: the read-only password cannot change files.")

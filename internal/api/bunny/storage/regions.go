@@ -1,10 +1,10 @@
 package storage
 
 import (
-	"net"
 	"slices"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/edge"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -60,16 +60,8 @@ func S3Host(region string) string {
 	return strings.ToLower(region) + "-s3." + Domain
 }
 
-// HostName drops the port of a Host header, and what else differs between spellings of one name.
-func HostName(host string) string {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	return strings.ToLower(strings.TrimSuffix(host, "."))
-}
-
 func isFileHost(host string) bool {
-	name := HostName(host)
+	name := edge.HostName(host)
 	return strings.HasSuffix(name, Domain) && slices.ContainsFunc(regions(), func(r region) bool { return fileHost(r.ID) == name })
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -57,7 +56,7 @@ func (s *Storage) createZone(c echo.Context) error {
 	}
 	z := Zone{
 		Name: strings.ToLower(req.Name), Region: strings.ToUpper(req.Region), Replicas: regionCodes(req.ReplicationRegions),
-		Tier: req.ZoneTier, Type: req.StorageZoneType, Modified: now(),
+		Tier: req.ZoneTier, Type: req.StorageZoneType, Modified: core.Now(),
 	}
 	z.check(report, "ReplicationRegions")
 	if err := report.Err(); err != nil {
@@ -118,7 +117,7 @@ func (s *Storage) updateZone(c echo.Context) error {
 		if req.Rewrite404To200 != nil {
 			z.Rewrite404To200 = *req.Rewrite404To200
 		}
-		z.Modified = now()
+		z.Modified = core.Now()
 		if z.check(report, "ReplicationZones"); report.Err() != nil {
 			return report.Err()
 		}
@@ -238,5 +237,3 @@ func regionCodes(sent []string) (codes []string) {
 	}
 	return codes
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Second) }

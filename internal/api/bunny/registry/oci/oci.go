@@ -7,13 +7,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"net"
 	"net/http"
 	"path/filepath"
-	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/files"
+	"github.com/bunnysim/bunnysim/internal/edge"
 	"github.com/bunnysim/bunnysim/internal/podnet"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -76,11 +75,7 @@ func isRoutine(r *http.Request, refusal *api.Error) bool {
 }
 
 func (reg *Registry) claims(r *http.Request) bool {
-	host := r.Host
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	return strings.EqualFold(host, Host) || parseRoute(r.URL.Path).kind != "" && reg.server.KnownHost(r.Host)
+	return edge.HostName(r.Host) == Host || parseRoute(r.URL.Path).kind != "" && reg.server.KnownHost(r.Host)
 }
 
 // podNames is empty until the account has pushed an image, since its pods may use the real registry.

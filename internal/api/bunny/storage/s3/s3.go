@@ -14,6 +14,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/files"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/storage"
+	"github.com/bunnysim/bunnysim/internal/edge"
 )
 
 const hostSuffix = "-s3." + storage.Domain
@@ -46,7 +47,7 @@ func Service(config Config) api.Service {
 
 // claims takes the production names, and on the server's own what is signed for S3 and names a zone.
 func (s service) claims(r *http.Request) bool {
-	if strings.HasSuffix(storage.HostName(r.Host), hostSuffix) {
+	if strings.HasSuffix(edge.HostName(r.Host), hostSuffix) {
 		return true
 	}
 	accessKey, forS3 := claimedKey(r)
@@ -101,7 +102,7 @@ func (s service) serve(w http.ResponseWriter, r *http.Request) error {
 
 // locate finds the bucket in the host or in the path. The region's host is empty on the server's own names.
 func locate(r *http.Request) (bucket, path, regionHost string) {
-	if labels, ok := strings.CutSuffix(storage.HostName(r.Host), hostSuffix); ok {
+	if labels, ok := strings.CutSuffix(edge.HostName(r.Host), hostSuffix); ok {
 		if bucket, region, ok := strings.Cut(labels, "."); ok {
 			return bucket, r.URL.Path, region + hostSuffix
 		}
