@@ -135,6 +135,27 @@ func TestIgnoredSigtermIsToldWhileItIsWaitedForAndWhenItIsKilled(t *testing.T) {
 	})
 }
 
+func TestStopOfAnOldProgramIsToldButIsNoFindingAboutTheNewOne(t *testing.T) {
+	withRules(t, workload.Rules{Findings: true, SignalFirst: true}, func(t *testing.T, r *rig) {
+		r.ignoresSigterm, r.dropped = true, 2
+		web := plain("web")
+		r.put(r.spec(1, web))
+		r.after(time.Minute)
+		web.Image.Tag = "mended"
+		r.put(r.spec(1, web))
+		r.after(time.Minute)
+		r.expectFindings("after a change of the image")
+		if len(r.told(workload.ReasonKilled)) != 1 || len(r.told(workload.ReasonRequestsDropped)) != 1 {
+			t.Error("events do not tell of both the kill and the failed requests")
+		}
+
+		web.Env = []workload.EnvVar{{Name: "A", Value: "b"}}
+		r.put(r.spec(1, web))
+		r.after(time.Minute)
+		r.expectFindings("after a change of a variable", "requests-dropped", "sigterm-ignored")
+	})
+}
+
 func TestKilledPodAndAShutdownAreNoFaultOfTheApp(t *testing.T) {
 	withRules(t, workload.Rules{Findings: true, UnpromisedExits: []int{0, 137}}, func(_ *testing.T, r *rig) {
 		r.ignoresSigterm, r.dropped = true, 2

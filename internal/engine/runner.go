@@ -129,6 +129,11 @@ func (r *runner) Emit(event workload.Event) {
 
 func (r *runner) Place() (refusal string) { return r.worker.engine.scheduler.place(r) }
 
+func (r *runner) SamePrograms() (same bool) {
+	r.View(func(p *plan.Pod) { same = r.worker.world.WantsProgramsOf(p) })
+	return same
+}
+
 func (r *runner) Current() (current bool) {
 	r.View(func(p *plan.Pod) { current = r.worker.world.Wants(p) })
 	return current

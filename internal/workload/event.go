@@ -60,6 +60,8 @@ const (
 	ReasonRolloutRetry  Reason = "RolloutRetried"
 	ReasonScaled        Reason = "Scaled"
 	ReasonVolume        Reason = "Volume"
+	// ReasonRequestsDropped tells of a pod that failed requests while other programs took its place.
+	ReasonRequestsDropped Reason = "RequestsDropped"
 	// ReasonConfig is an API's remark on a request that it accepted.
 	ReasonConfig Reason = "Config"
 )

@@ -164,6 +164,14 @@ func (w *World) Wants(p *Pod) bool {
 	return t != nil && w.Versions[t.Wanted].Hash == p.Hash()
 }
 
+// WantsProgramsOf reports whether a pod's revision should still have the pod's images, commands and arguments.
+func (w *World) WantsProgramsOf(p *Pod) bool {
+	t := w.Tracks[p.Revision]
+	return t != nil && slices.EqualFunc(w.Versions[t.Wanted].Template.Containers, p.Template().Containers, func(a, b workload.Container) bool {
+		return a.Image == b.Image && slices.Equal(a.Command, b.Command) && slices.Equal(a.Args, b.Args)
+	})
+}
+
 // Empty reports whether no pod and no volume instance is left.
 func (w *World) Empty() bool { return len(w.Pods) == 0 && len(w.Volumes) == 0 }
 

@@ -47,6 +47,8 @@ type Handle interface {
 	Emit(workload.Event)
 	// Current reports whether the pod runs the template that the spec asks for.
 	Current() bool
+	// SamePrograms is Current for the images, commands and arguments alone.
+	SamePrograms() bool
 	// Place asks for room to run, and says why there is none. The runner is woken when it is worth asking again.
 	Place() (refusal string)
 }

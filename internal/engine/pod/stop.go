@@ -64,13 +64,25 @@ func (r *Runner) stopGracefully() {
 		if len(r.template().Containers) == 1 {
 			container = r.template().Containers[0].Name
 		}
-		r.cfg.Findings.Report(r.pod.Workload, diagnose.RequestsDropped(container, r.pod.ID, n))
+		finding := diagnose.RequestsDropped(container, r.pod.ID, n)
+		if !r.reportStop(finding) {
+			r.handle.Emit(workload.Event{Warning: true, Reason: workload.ReasonRequestsDropped, Container: container, Message: finding.Message + " Fix: " + finding.Fix})
+		}
 	}
 }
 
 // judgesStop reports whether the way in which the pod stops says anything about the app.
 func (r *Runner) judgesStop() bool {
 	return r.rules.Findings && r.ctx.Server.Err() == nil && r.ctx.Grace.Err() == nil
+}
+
+// reportStop makes a finding of how the pod stopped, unless other programs take
+// its place. Those may be the mend, and must not be blamed.
+func (r *Runner) reportStop(finding workload.Finding) (reported bool) {
+	if reported = r.handle.SamePrograms(); reported {
+		r.cfg.Findings.Report(r.pod.Workload, finding)
+	}
+	return reported
 }
 
 // drain waits for the pod's requests in flight, and cuts them at the deadline.
@@ -97,7 +109,7 @@ func (r *Runner) stopAndJudge(i int) {
 	if seen, err := r.cfg.Runtime.Pod(r.ctx.Grace, r.pod.ID); err == nil && seen.Containers[c.Name].ExitCode == runtime.ExitKilled {
 		r.emit(i, workload.Event{Warning: true, Reason: workload.ReasonKilled, Message: fmt.Sprintf("killed, as it had ignored SIGTERM for %v", grace)})
 		if r.judgesStop() {
-			r.cfg.Findings.Report(r.pod.Workload, diagnose.SigtermIgnored(c.Name, r.pod.ID, grace))
+			r.reportStop(diagnose.SigtermIgnored(c.Name, r.pod.ID, grace))
 		}
 	}
 }
