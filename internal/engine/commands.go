@@ -5,7 +5,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// The methods that return an error are commands: each returns when its change is
+// The methods here that return an error are commands: each returns when its change is
 // on disk, has no effect if it fails, and must not be called inside a transaction.
 
 // Restart replaces a workload's pods by a rollout, on the images that they run now.
@@ -61,7 +61,7 @@ func (e *Engine) SetRegionDown(account, region string, down bool) {
 	e.changes.send()
 }
 
-// Demand notes that a visitor came from a region, which may start it.
+// Demand notes that a visitor came from a region, which starts it if it is one of Placement.OnDemand.
 func (e *Engine) Demand(key workload.Key, region string) {
 	e.view(key, func(w *worker) {
 		if w.world.Visit(region, e.cfg.Clock.Now()) {
@@ -71,7 +71,7 @@ func (e *Engine) Demand(key workload.Key, region string) {
 	})
 }
 
-// Arrive counts a request or a connection for a revision, which may wake it.
+// Arrive counts a request or a connection toward a revision's ScaleTargets, which may wake it from no pods.
 func (e *Engine) Arrive(key workload.Key, revision string, http bool) {
 	e.view(key, func(w *worker) {
 		if w.world.Arrive(w.spec, revision, http, e.cfg.Clock.Now()) {

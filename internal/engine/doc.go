@@ -14,18 +14,22 @@
 //	the spec and the rules         Apply, SetRules and Develop
 //	a World's decisions            package plan, when its worker asks
 //	a Pod's observations           that pod's runner, through its pod.Handle
+//	a version's pinned images      the first runner that finds each image
 //	CPU, memory and volume use     the samplers
 //	the World's record on disk     its worker's loop, and commands
 //	a pod in the runtime           its runner; the sweep, if it has none
 //	a volume in the runtime        a runner makes it by mounting it; the worker's loop removes it
 //
-// A runner touches its own pod in the runtime, the runtime's images, and the
-// observations of its own plan.Pod inside Handle's callbacks. It has no way to
-// another pod, the spec, the store or a lock.
+// A runner touches its own pod in the runtime and at the edge, the runtime's
+// images, and its own plan.Pod inside Handle's callbacks: there it writes the
+// observations, pins images, and clears RestartAsked. It reads secrets, and sends
+// events, log lines and findings. It has no way to another plan.Pod, the spec or
+// a worker's lock, and writes nothing to the store.
 //
 // Nothing acts on a decision that is not on disk. The worker starts and stops
 // runners and removes volumes by what it last saved, and a command is saved
-// before it is applied, so one that fails has no effect.
+// before it is applied, so one that fails has no effect. Only the edge's backends,
+// and a template that is taken in place, follow the World before it is saved.
 //
 // # Locks
 //
@@ -37,11 +41,12 @@
 //	worker.mu                               one spec and its World
 //	all others                              the scheduler's, the warm pool's, the Edge's, the Observer's, ...
 //
-// So Status, and every other method that does not save, may be called inside a
-// transaction of the store, a write included. The commands may not, as they
-// write themselves: Restart, RestartRevision, Redeploy, RecreatePod, KillPod,
-// RestartContainer and DeleteVolumeInstances. The Observer and Edge.SetBackends are called under
-// worker.mu, and must not call the engine.
+// So Status, and every other method that takes no context and returns no error,
+// may be called inside a transaction of the store, a write included. Await and
+// RunOnce may not, as they wait for the store. Nor may the commands, which write
+// to it: Restart, RestartRevision, Redeploy, RecreatePod, KillPod,
+// RestartContainer and DeleteVolumeInstances. The Observer and Edge.SetBackends
+// are called under worker.mu, and must call neither the engine nor the store.
 //
 // # Goroutines
 //

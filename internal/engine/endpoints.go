@@ -59,7 +59,7 @@ func (e *endpoints) ports(key workload.Key, revision string) (ports []diagnose.P
 			if t.Workload != key.ID || t.Revision != "" && t.Revision != workload.LatestRevision && t.Revision != revision {
 				continue
 			}
-			port := diagnose.Port{Number: t.Port, Networks: route.Networks, User: fmt.Sprintf("the endpoint %q", cmp.Or(route.Name, id))}
+			port := diagnose.Port{Number: t.Port, Networks: route.Networks, NeededBy: fmt.Sprintf("the endpoint %q", cmp.Or(route.Name, id))}
 			if len(port.Networks) == 0 {
 				port.Networks = []string{"tcp"}
 			} else if !slices.Contains(port.Networks, "tcp") {

@@ -107,7 +107,7 @@ func New(cfg Config) (*Engine, error) {
 		return nil, err
 	}
 	for _, account := range accounts {
-		if err := cfg.Store.View(account, e.load); err != nil {
+		if err := cfg.Store.View(account, e.loadWorkers); err != nil {
 			return nil, fmt.Errorf("read the engine's records: %w", err)
 		}
 	}

@@ -49,8 +49,8 @@ func newRecord(world *plan.World, data []byte) record {
 
 func (r record) absent() bool { return r.hash == [sha256.Size]byte{} }
 
-// load makes a worker for each world that an account has on record.
-func (e *Engine) load(tx *state.Tx) error {
+// loadWorkers makes a worker for each world that an account has on record.
+func (e *Engine) loadWorkers(tx *state.Tx) error {
 	for _, id := range worlds.IDs(tx, "") {
 		data, err := worlds.Get(tx, id)
 		if err != nil {
@@ -61,7 +61,7 @@ func (e *Engine) load(tx *state.Tx) error {
 			return fmt.Errorf("%s/%s is damaged: %w", worlds, id, err)
 		}
 		for _, p := range world.Pods {
-			e.scheduler.claim(p.ID, p.Running())
+			e.scheduler.own(p.ID, p.Running())
 		}
 		w := newWorker(e, workload.Key{Account: tx.Account(), ID: id}, world)
 		w.saved = newRecord(world, data)

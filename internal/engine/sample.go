@@ -34,7 +34,7 @@ func (e *Engine) sampleUsage(ctx context.Context) {
 		var reading errgroup.Group
 		reading.SetLimit(parallelReadings)
 		for _, w := range workers {
-			for c, run := range w.runs() {
+			for c, run := range w.runIDs() {
 				reading.Go(func() error {
 					w.measure(ctx, c, run)
 					return nil
@@ -51,7 +51,8 @@ func (e *Engine) sampleUsage(ctx context.Context) {
 	})
 }
 
-func (w *worker) runs() map[*plan.Container]string {
+// runIDs has the ID of each running container's run.
+func (w *worker) runIDs() map[*plan.Container]string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	runs := map[*plan.Container]string{}

@@ -11,7 +11,7 @@ type scheduler struct {
 	capacity int
 
 	mu sync.Mutex
-	// runners has every pod that is ours. A claimed pod is nil until its runner containerStarted.
+	// runners has every pod that is ours. A pod's entry is nil until its runner has joined.
 	runners map[string]*runner
 	// placed pods count against the capacity, and queued ones wait for it.
 	placed, queued map[string]bool
@@ -30,8 +30,8 @@ func newScheduler(capacity int) *scheduler {
 	}
 }
 
-// claim keeps a pod that has no runner yet from being swept. One that is running keeps its room.
-func (s *scheduler) claim(pod string, running bool) {
+// own keeps a pod that has no runner yet from being swept. One that is running keeps its room.
+func (s *scheduler) own(pod string, running bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runners[pod] = nil
@@ -73,6 +73,7 @@ func (s *scheduler) place(r *runner) (refusal string) {
 	return ""
 }
 
+// vacate frees a pod's room, and wakes those that wait for some. The caller holds mu.
 func (s *scheduler) vacate(pod string) {
 	if !s.placed[pod] {
 		return

@@ -48,8 +48,8 @@ func (e *Engine) removeVolume(ctx context.Context, account string, v *plan.Volum
 }
 
 // awaitAccountVolumes waits out the removal of an account-wide volume, if one is
-// under way. A worker that claimed the volume too late to prevent that removal
-// must not start a pod on it until then. Any later removal sees the claim.
+// under way. A worker that came to keep the volume too late to prevent that removal
+// must not start a pod on it until then. Any later removal sees that it is kept.
 func (e *Engine) awaitAccountVolumes() {
 	e.accountVolumes.lock()
 	e.accountVolumes.unlock()

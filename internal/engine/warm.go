@@ -138,7 +138,7 @@ func (e *Engine) resizeWarmPool(ctx context.Context, size int) {
 	left := e.trimWarmPool(size)
 	for ; left < size && ctx.Err() == nil && len(e.warm.activity) == 0; left++ {
 		id := randomPodID()
-		e.scheduler.claim(id, false)
+		e.scheduler.own(id, false)
 		// A call that is cut short could still make the pod, after the runtime was closed.
 		if _, err := e.cfg.Runtime.CreatePod(e.cleanupCtx, runtime.PodConfig{ID: id}); err != nil {
 			e.cfg.Log.Debug("no warm pod could be built", "error", err)

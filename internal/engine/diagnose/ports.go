@@ -21,8 +21,8 @@ type Port struct {
 	Number int
 	// Networks are "tcp" and "udp". Listening on one of them will do.
 	Networks []string
-	// User is what needs the port: `the endpoint "www"`.
-	User string
+	// NeededBy is what needs the port: `the endpoint "www"`.
+	NeededBy string
 	// Container is the one that should listen, if that is known.
 	Container string
 }
@@ -120,8 +120,8 @@ func portFinding(look Look, closed []Port, loopback netip.AddrPort) workload.Fin
 	f := workload.Finding{Subject: strconv.Itoa(number)}
 	var users []string
 	for _, p := range closed {
-		if f.Container = cmp.Or(f.Container, p.Container); !slices.Contains(users, p.User) {
-			users = append(users, p.User)
+		if f.Container = cmp.Or(f.Container, p.Container); !slices.Contains(users, p.NeededBy) {
+			users = append(users, p.NeededBy)
 		}
 	}
 	if len(look.Containers) == 1 {

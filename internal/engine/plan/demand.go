@@ -25,6 +25,7 @@ type total struct {
 	requests, connections, cpus, memory float64
 }
 
+// need is the number of pods that one sample called for.
 type need struct {
 	at   time.Time
 	pods int

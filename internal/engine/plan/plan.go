@@ -109,7 +109,7 @@ func (p *planner) stopUnwanted() {
 func (p *planner) volumes() {
 	for _, v := range p.spec.Volumes {
 		if v.Scope == workload.AccountWide && !p.world.Keeps(v.ID) {
-			p.do(claimVolume{v.ID})
+			p.do(keepVolume{v.ID})
 		}
 	}
 	needed := p.world.neededVolumes(p.spec)

@@ -142,10 +142,10 @@ func (s retryRollout) apply(workload.Spec, *World, Inputs) workload.Event {
 	return workload.Event{Reason: workload.ReasonRolloutRetry, Message: "trying the latest configuration again"}
 }
 
-// claimVolume puts an account-wide volume on record, so that it stays while this workload does.
-type claimVolume struct{ volume string }
+// keepVolume puts an account-wide volume on record, so that it stays while this workload does.
+type keepVolume struct{ volume string }
 
-func (s claimVolume) apply(spec workload.Spec, w *World, _ Inputs) workload.Event {
+func (s keepVolume) apply(spec workload.Spec, w *World, _ Inputs) workload.Event {
 	w.instanceFor(spec, s.volume, "")
 	return workload.Event{}
 }

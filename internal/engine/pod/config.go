@@ -47,6 +47,7 @@ func (r *Runner) secret(id string) (workload.Secret, error) {
 	return r.cfg.Secret(id)
 }
 
+// fact returns the value that a variable takes from the pod itself, such as its address.
 func (r *Runner) fact(fact workload.Fact) (value string) {
 	switch fact {
 	case workload.FactPodID:

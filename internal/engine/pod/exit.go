@@ -91,7 +91,7 @@ func (r *Runner) evictIfDue(ctx context.Context) error {
 	if c := r.container(due.container); !c.Running || c.RunID != due.runID {
 		return nil
 	}
-	r.stopProbes()
+	r.stopAllChecks()
 	r.handle.Update(func(p *plan.Pod) {
 		c := p.Containers[due.container]
 		c.EndRun(r.template().Restart, r.cfg.Clock.Now(), time.Now())
@@ -109,7 +109,7 @@ func (r *Runner) followEssential(ctx context.Context) error {
 	if r.handle.View(func(p *plan.Pod) { ended = p.EndedEssential() != nil }); !ended {
 		return nil
 	}
-	r.stopProbes()
+	r.stopAllChecks()
 	if r.stopContainers(ctx, func(i int) { r.stopContainer(ctx, ctx, i, r.template().Grace) }); ctx.Err() != nil {
 		return ctx.Err()
 	}

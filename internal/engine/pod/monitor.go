@@ -65,8 +65,8 @@ func (r *Runner) stopMonitor(i int, timeout time.Duration) string {
 	return m.tail.Summary()
 }
 
-// stopProbes ends the checks of all containers. Their logs are still followed.
-func (r *Runner) stopProbes() {
+// stopAllChecks ends the checks of all containers. Their logs are still followed.
+func (r *Runner) stopAllChecks() {
 	for _, m := range r.monitors {
 		if m != nil {
 			m.stopChecks()

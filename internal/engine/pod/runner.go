@@ -3,11 +3,12 @@
 // the pod should exist; package plan does.
 //
 // A Runner may touch:
-//   - its own pod in the runtime, and the runtime's images;
-//   - the observations of its own plan.Pod, and only inside a function that it
-//     passes to its Handle. It keeps no pointer into the world.
+//   - its own pod in the runtime and at the edge, and the runtime's images;
+//   - its own plan.Pod, and only inside a function that it passes to its Handle:
+//     the observations, the pinned images, and RestartAsked, which it clears.
 //
-// It cannot reach another pod, the spec, the store or a lock of the engine.
+// It reads secrets, and sends events, log lines and findings. It cannot reach
+// another plan.Pod, the spec or a worker's lock, and writes nothing to the store.
 //
 // The goroutine of Run alone looks at the pod and acts on it, one thing after
 // another, so it never acts on a view that its own act made stale. Each running

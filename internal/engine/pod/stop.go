@@ -24,7 +24,7 @@ const (
 
 // stopPod stops the pod, and reports whether it is gone. It keeps trying until bunnysim shuts down.
 func (r *Runner) stopPod() (gone bool) {
-	r.stopProbes()
+	r.stopAllChecks()
 	if r.ctx.Server.Err() != nil {
 		r.markDown()
 	}
