@@ -1,7 +1,9 @@
 package compose
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"regexp"
@@ -39,7 +41,7 @@ func (t *translation) variables(service types.ServiceConfig) (map[string]string,
 func (t *translation) readEnvFile(file types.EnvFile, known types.Mapping) (map[string]string, error) {
 	t.Inputs = append(t.Inputs, file.Path)
 	// A folder named .env is usually Python's virtual environment.
-	if info, err := os.Stat(file.Path); !bool(file.Required) && (err != nil || info.IsDir()) {
+	if info, err := os.Stat(file.Path); !bool(file.Required) && (errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir()) {
 		return nil, nil
 	}
 	text, err := appfile.ReadText(file.Path)

@@ -5,6 +5,7 @@ package dockerfile
 import (
 	"encoding/json"
 	"iter"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -71,9 +72,7 @@ func from(stages []*stage, rest string) *stage {
 	if i := slices.IndexFunc(stages, func(s *stage) bool { return len(words) > 0 && s.name == words[0] }); i > 0 {
 		base := stages[i]
 		next.Image, next.workDir = Image{slices.Clone(base.Copies), slices.Clone(base.Ports), slices.Clone(base.Volumes)}, base.workDir
-		for name, value := range base.variables {
-			next.variables[name] = value
-		}
+		maps.Copy(next.variables, base.variables)
 	}
 	if len(words) == 3 {
 		next.name = words[2]

@@ -72,8 +72,8 @@ func (r *Rule) Mask(target string) {
 // Resolve returns an absolute path without links. Its last elements need not exist.
 func Resolve(name string) string {
 	name, _ = filepath.Abs(name) // fails only without a working folder, and then so does all else
-	if real, err := filepath.EvalSymlinks(name); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
 	}
 	if parent := filepath.Dir(name); parent != name {
 		return filepath.Join(Resolve(parent), filepath.Base(name))

@@ -110,7 +110,7 @@ func (v *conversion) value(service string, variable mc.EnvironmentVariable) stri
 
 // hasSecret reports whether a command has a word that came from outside the Compose file.
 func (v *conversion) hasSecret(command []string) bool {
-	for _, word := range strings.Fields(strings.Join(command, " ")) {
+	for word := range strings.FieldsSeq(strings.Join(command, " ")) {
 		for part := range strings.SplitSeq(word, compose.Loopback) {
 			if !strings.Contains(v.Text, part) {
 				return true

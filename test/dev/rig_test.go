@@ -31,7 +31,8 @@ func newProject(t *testing.T) *project {
 	t.Helper()
 	testkit.Slow(t)
 	p := &project{T: t, dir: t.TempDir(), url: "http://127.0.0.1:" + freePort(t)}
-	p.env = append(servertest.Command(t).Env, "BUNNYSIM_URL="+p.url, "BUNNYSIM_PULL=never",
+	p.env = servertest.Command(t).Env
+	p.env = append(p.env, "BUNNYSIM_URL="+p.url, "BUNNYSIM_PULL=never",
 		"PATH="+filepath.Dir(servertest.Binary(t))+":"+os.Getenv("PATH"), "no_proxy=*")
 	return p
 }
