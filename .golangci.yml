@@ -121,6 +121,8 @@ linters:
             - github.com/bunnysim/bunnysim/internal/api/control
             - github.com/bunnysim/bunnysim/internal/clock
             - github.com/bunnysim/bunnysim/internal/edge$
+            - github.com/bunnysim/bunnysim/internal/engine$
+            - github.com/bunnysim/bunnysim/internal/overlay
             - github.com/bunnysim/bunnysim/internal/problems
             - github.com/bunnysim/bunnysim/internal/runtime$
             - github.com/bunnysim/bunnysim/internal/runtime/sim
