@@ -19,7 +19,13 @@ func TestEveryRouteOfTheServerIsGuarded(t *testing.T) {
 		"GET /", "GET /:tenant/v2.0/.well-known/openid-configuration", "GET /_dashboard/:version/:file", "GET /_sim/ca.pem", "GET /_sim/health",
 		"GET /mc/nodes", "GET /mc/nodes/plain", "GET /metadata/endpoints", "GET /nodes", "GET /nodes/plain",
 		"HEAD /_sim/health",
+		// These take a ticket that only a keyed route gives out.
+		"GET /exec", "GET /mc/exec",
+		// The platform publishes these lists.
+		"GET /region", "GET /system/edgeserverlist", "GET /system/edgeserverlist/plain", "GET /system/edgeserverlist/IPv6",
+		"GET /system/edgeserverlist/IPv6/plain", "GET /system/edgeserverlist/ipv6", "GET /system/edgeserverlist/ipv6/plain",
 	}
+	slices.Sort(wantKeyless)
 
 	s := servertest.Sim(t, func(c *bunnysim.Config) { c.AccessKey = "right" })
 	unrouted := []api.Route{{Method: "GET", Path: "/mc/none"}, {Method: "POST", Path: "/none"}, {Method: "GET", Path: "/_sim/none"}}
