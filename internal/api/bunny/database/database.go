@@ -58,7 +58,7 @@ func Mount(server *api.Server, core api.Router, p api.Platform) (api.Hooks, erro
 	// The document and newer CLIs use the first prefix, the Terraform provider the second, and older CLIs none.
 	s.mountManagement(server.Mount(dialect, "/database", "/edgedb", ""))
 	server.Mount(dialect, "/database", "/edgedb").Fallback("", notEmulated)
-	server.MountService(s.sqlService())
+	server.MountService(s.sqlService(server.KnownHost))
 	server.Control.Add(s.browseRoutes()...)
 
 	if err := s.files.sweepAll(); err != nil {

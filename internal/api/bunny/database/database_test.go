@@ -296,3 +296,12 @@ func TestUsageAndTablesCanBeRead(t *testing.T) {
 		s.Call("GET", own+"/rows?table=a+%22b&offset=2", "").Body)
 	s.Call("GET", own+"/rows?table=missing", "").Want(http.StatusBadRequest)
 }
+
+func TestAnAppsOwnPathIsNotTakenForADatabases(t *testing.T) {
+	s := servertest.Sim(t)
+	app := s.Create(servertest.AppJSON([]string{servertest.ContainerJSON("web", workload.Image{Repository: "docker.io/library/any", Tag: "1"}, servertest.CDN)}))
+	app.WaitStatus("active")
+	if answer := app.Visit("GET", "/libsql/"+create(s.Client).ID+"/v2"); answer.Header.Get("X-Bunnysim-Pod") == "" {
+		t.Errorf("no pod gave the answer %d %s", answer.Status, answer.Body)
+	}
+}

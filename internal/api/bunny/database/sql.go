@@ -19,19 +19,17 @@ import (
 // localPrefix and an ID are the path of a database at the server's own address.
 const localPrefix = "/libsql/"
 
-func (s *service) sqlService() api.Service {
+func (s *service) sqlService(isOwnHost func(string) bool) api.Service {
 	return api.Service{
-		Claims:     claimed,
+		Claims: func(r *http.Request) bool {
+			return strings.HasPrefix(r.URL.Path, localPrefix+idPrefix) && isOwnHost(r.Host) || strings.HasSuffix(edge.HostName(r.Host), "."+Domain)
+		},
 		PodNames:   s.podNames,
 		PodTLS:     true,
 		Account:    s.accountOf,
 		Serve:      s.serveSQL,
 		WriteError: hrana.WriteError,
 	}
-}
-
-func claimed(r *http.Request) bool {
-	return strings.HasPrefix(r.URL.Path, localPrefix+idPrefix) || strings.HasSuffix(edge.HostName(r.Host), "."+Domain)
 }
 
 // podNames has only the account's own databases, so that any other name still leads to bunny.net.
