@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -107,7 +108,11 @@ func (r *runner) watchFindings(ctx context.Context, sim *client.Client, printThe
 			return
 		}
 		if r.findings = append(r.findings, appFinding{e.Workload.ID, *e.Finding}); printThem {
-			r.log.Warn(e.Message, telemetry.KeyApp, e.Name, telemetry.KeyReason, string(e.Reason))
+			level := slog.LevelInfo
+			if e.Warning {
+				level = slog.LevelWarn
+			}
+			r.log.Log(ctx, level, e.Message, telemetry.KeyApp, e.Name, telemetry.KeyReason, string(e.Reason))
 		}
 	})
 }
