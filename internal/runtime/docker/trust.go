@@ -85,6 +85,16 @@ func (r *Runtime) trustInPod(ctx context.Context, pod string, ca []byte) {
 	}
 }
 
+// bundleVariables returns the names in env, such as CURL_CA_BUNDLE, by which a client is given roots of its own.
+func bundleVariables(env []string) (names []string) {
+	for _, entry := range env {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasSuffix(name, "_CA_BUNDLE") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // installCA appends a CA to each file of roots in a container that lacks it.
 func (r *Runtime) installCA(ctx context.Context, d *daemon, id string, ca []byte) error {
 	c, err := d.ContainerInspect(ctx, id)
@@ -97,7 +107,7 @@ func (r *Runtime) installCA(ctx context.Context, d *daemon, id string, ca []byte
 	}
 	files := []entry{{name: caFile, mode: 0o644, data: ca}}
 	paths := []string{cmp.Or(bundle, systemBundles()[0])}
-	for _, name := range slices.Concat(extraRootVariables(), rootVariables(), []string{"CURL_CA_BUNDLE", "AWS_CA_BUNDLE"}) {
+	for _, name := range slices.Concat(extraRootVariables(), rootVariables(), bundleVariables(c.Config.Env)) {
 		if file := absolute(c.Config.WorkingDir, lookup(c.Config.Env, name)); file != "" && file != caFile && !slices.Contains(paths, file) {
 			paths = append(paths, file)
 		}
