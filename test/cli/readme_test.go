@@ -66,6 +66,7 @@ func TestEachCommandOfTheREADMEWorks(t *testing.T) {
 // launch starts a script that serves, and ends it with the test as Ctrl-C would.
 func launch(t *testing.T, script *exec.Cmd) *servertest.Process {
 	t.Helper()
+	script.WaitDelay = testkit.Timeout // If it never listens, its children must not hold up the test's end.
 	p := servertest.Launch(t, script)
 	t.Cleanup(func() { testkit.Must(t, syscall.Kill(-script.Process.Pid, syscall.SIGINT)) })
 	return p
