@@ -44,8 +44,6 @@ func watchHeap(t *testing.T) (check func()) {
 	const allowed = 16 * megabyte
 	live := func() int64 {
 		var stats runtime.MemStats
-		// One collection keeps the buffers that lie idle in pools, and what was allocated while it ran.
-		runtime.GC()
 		runtime.GC()
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"archive/tar"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -124,10 +125,18 @@ func (r *Runtime) copyAgentInto(ctx context.Context, runID string) (string, erro
 		if stat, err := d.ContainerStatPath(ctx, runID, name); err == nil && stat.Size == binary.size {
 			return nil
 		}
-		program, err := os.ReadFile(binary.path)
+		program, err := os.Open(binary.path)
 		if err != nil {
 			return err
 		}
-		return d.upload(ctx, runID, entry{name, 0o755, program})
+		defer program.Close()
+		// The archive is streamed, as twenty pods that start together would each hold it in memory.
+		var header bytes.Buffer
+		if err := tar.NewWriter(&header).WriteHeader(&tar.Header{Name: name[1:], Mode: 0o755, Size: binary.size}); err != nil {
+			return err
+		}
+		const block = 512
+		end := bytes.NewReader(make([]byte, -binary.size&(block-1)+2*block))
+		return d.CopyToContainer(ctx, runID, "/", io.MultiReader(&header, program, end), container.CopyToContainerOptions{})
 	})
 }
