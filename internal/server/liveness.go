@@ -24,6 +24,8 @@ const (
 // Judge tells the liveness of an instance that has objects on an engine, and why.
 func Judge(instance docker.Instance) (verdict Liveness, why string) {
 	switch claim := instance.Claim; {
+	case claim != nil && !claim.Local() && instance.ContainerRuns:
+		return Live, fmt.Sprintf("its container %.12s is running", claim.Container)
 	case instance.Attached:
 		return Live, "a process is attached to its relay"
 	case claim == nil:
@@ -32,8 +34,6 @@ func Judge(instance docker.Instance) (verdict Liveness, why string) {
 		return judgeLocal(instance.ID, *claim)
 	case claim.Container == "":
 		return Unsure, fmt.Sprintf("it last ran on %s, whose processes cannot be seen from here: prune there", claim.Host)
-	case instance.ContainerRuns:
-		return Live, fmt.Sprintf("its container %.12s is running", claim.Container)
 	default:
 		return Dead, fmt.Sprintf("its container %.12s has ended", claim.Container)
 	}
