@@ -55,9 +55,11 @@ func TestPortForwardConnectsFromInsideThePod(t *testing.T) {
 	testkit.Must(t, err)
 	_, err = conn.Read(make([]byte, 1))
 	testkit.Must(t, err)
-	testkit.Must(t, forward.cmd.Process.Kill())
 	sandbox := servertest.DockerObjects(t, s.Store.Instance(), "bunnysim.role=sandbox", "bunnysim.pod="+pod).Containers[0].ID
-	testkit.Eventually(t, "no connection to leave a process behind", func() bool { return !strings.Contains(docker(t, "top", sandbox), "relay") })
+	const process = "bunnysim-agent relay"
+	holds(t, docker(t, "top", sandbox), process)
+	testkit.Must(t, forward.cmd.Process.Kill())
+	testkit.Eventually(t, "no connection to leave a process behind", func() bool { return !strings.Contains(docker(t, "top", sandbox), process) })
 }
 
 // forward starts port-forward, and connects to it.
