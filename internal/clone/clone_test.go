@@ -95,6 +95,7 @@ func before(t *testing.T, source *servertest.Server, answers func(http.ResponseW
 }
 
 func TestCopyAnswersAsItsSourceAndCanBeDeployed(t *testing.T) {
+	testkit.Slow(t)
 	source, target := newAccount(t), servertest.Sim(t)
 	out := testkit.Value(run(t, target, source.BaseURL, true))(t)
 	wantIn(t, out, `copied   app "test" (`+source.app.ID+`)`, "have the same shape")

@@ -27,6 +27,7 @@ import (
 )
 
 func TestArchiveForThisSystemRunsTheDemo(t *testing.T) {
+	testkit.Slow(t)
 	if runtime.GOOS == "windows" {
 		t.Skip("this test stops the demo with a signal")
 	}

@@ -155,6 +155,7 @@ func TestTheDemoTakesTheUsersKeyAndKeepsNoVolume(t *testing.T) {
 }
 
 func TestPlatformIsPassedToTheBuild(t *testing.T) {
+	testimage.Require(t)
 	t.Parallel()
 	name := uniqueName()
 	removeImages(t, "bunnysim-local/"+name+"-web")

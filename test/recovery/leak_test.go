@@ -30,6 +30,7 @@ var idle = regexp.MustCompile(`^claim, network(, running relay, running sandbox 
 
 // The server is in this process, so that its goroutines can be counted. So the test runs alone.
 func TestCreatingAndDeletingLeaksNothing(t *testing.T) {
+	testkit.Slow(t)
 	servertest.OnBoth(t, func(t *testing.T, s *servertest.Server) {
 		image := workload.Image{Repository: "docker.io/example/web", Tag: "1"}
 		if s.Simulator() == nil {
