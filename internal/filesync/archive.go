@@ -19,7 +19,7 @@ type Owner struct{ UID, GID int }
 
 // Pack adds a change to an archive that overlay.Overlay takes. It returns why files were left out.
 func (c Change) Pack(archive *tar.Writer, owner Owner) (skipped []string, err error) {
-	root, err := os.OpenRoot(c.Root)
+	root, err := c.openRoot()
 	if err != nil {
 		return nil, err
 	}

@@ -69,6 +69,15 @@ func (r *Rule) Mask(target string) {
 	}
 }
 
+// openRoot takes a root that has become a link, as a branch switch can make it, for one that is gone.
+// A rule that rebuilds copies no file, and may watch through a link.
+func (r Rule) openRoot() (*os.Root, error) {
+	if r.Action != Rebuild && Resolve(r.Root) != r.Root {
+		return nil, &fs.PathError{Op: "open", Path: r.Root, Err: fs.ErrNotExist}
+	}
+	return os.OpenRoot(r.Root)
+}
+
 // Resolve returns an absolute path without links. Its last elements need not exist.
 func Resolve(name string) string {
 	name, _ = filepath.Abs(name) // fails only without a working folder, and then so does all else

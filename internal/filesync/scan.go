@@ -85,7 +85,7 @@ type scan struct {
 }
 
 func (t *tracker) rescan(h hints, watch func(dir string) error) (Change, error) {
-	root, err := os.OpenRoot(t.Root)
+	root, err := t.openRoot()
 	if errors.Is(err, fs.ErrNotExist) { // another branch may lack the folder
 		return Change{Rule: t.Rule}, nil
 	} else if err != nil {

@@ -73,8 +73,9 @@ func (d *development) catchUp(ctx context.Context) (err error) {
 		switch {
 		case len(delta.Put)+len(delta.Removed) > 0:
 			// A run that has just ended gets the files at its next start.
-			if failed := d.send(ctx, c.RunID, files, delta); !errors.Is(failed, runtime.ErrNotFound) {
+			if failed := d.send(ctx, c.RunID, files, delta); failed != nil && !errors.Is(failed, runtime.ErrNotFound) {
 				err = errors.Join(err, failed)
+				d.runs[c.RunID] = version // so that the next call sends these files again
 			}
 		case !seen && delta.Version > 0:
 			_ = d.Runtime.SyncFiles(ctx, c.RunID, nil, nil) // only makes the first save quick
