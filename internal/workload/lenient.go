@@ -13,10 +13,16 @@ const (
 	LenientDrain Leniency = "drain"
 	// LenientLimits lifts the limits of the platform's sandbox.
 	LenientLimits Leniency = "limits"
+	// LenientSDK takes a running container for a ready server, though it never reports to the platform.
+	LenientSDK Leniency = "sdk"
+	// LenientHealth makes a write wait until what it deploys is healthy, and fail with it.
+	LenientHealth Leniency = "health"
 )
 
 // Leniencies lists the values of --lenient.
-func Leniencies() []Leniency { return []Leniency{LenientCDN, LenientDrain, LenientLimits} }
+func Leniencies() []Leniency {
+	return []Leniency{LenientCDN, LenientDrain, LenientLimits, LenientSDK, LenientHealth}
+}
 
 // Lenient is what the user gave to --lenient.
 type Lenient []string
