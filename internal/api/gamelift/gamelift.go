@@ -14,12 +14,14 @@ package gamelift
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"net/http"
 	"reflect"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/clock"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -37,7 +39,11 @@ type config struct {
 	Events func(workload.Event)
 	Log    *slog.Logger
 	// Go runs work in a goroutine, which the server ends and waits for.
-	Go func(work func(context.Context))
+	Go      func(work func(context.Context))
+	Clock   *clock.Clock
+	Lenient workload.Lenient
+	// Simulated says that no container really runs.
+	Simulated bool
 }
 
 // Engine runs the stored workloads.
@@ -66,42 +72,12 @@ type handlers struct {
 // mountRoutes adds the routes to a server.
 func mountRoutes(server *api.Server, c config) api.Hooks {
 	h := &handlers{config: c}
-	h.operations = map[target]operation{
-		{gameLift, "CreateContainerGroupDefinition"}:       serve(writing(createDefinition)),
-		{gameLift, "DescribeContainerGroupDefinition"}:     serve(reading(describeDefinition)),
-		{gameLift, "UpdateContainerGroupDefinition"}:       serve(writing(updateDefinition)),
-		{gameLift, "DeleteContainerGroupDefinition"}:       serve(writing(deleteDefinition)),
-		{gameLift, "ListContainerGroupDefinitions"}:        serve(reading(listDefinitions)),
-		{gameLift, "ListContainerGroupDefinitionVersions"}: serve(reading(listVersions)),
-
-		{gameLift, "TagResource"}:         serve(writing(tagResource)),
-		{gameLift, "UntagResource"}:       serve(writing(untagResource)),
-		{gameLift, "ListTagsForResource"}: serve(reading(listTags)),
-
-		{gameLift, "CreateContainerFleet"}:               serve(h.createFleet),
-		{gameLift, "DescribeContainerFleet"}:             serve(h.describeFleet),
-		{gameLift, "ListContainerFleets"}:                serve(h.listFleets),
-		{gameLift, "DeleteContainerFleet"}:               serve(writing(deleteFleet)),
-		{gameLift, "UpdateFleetCapacity"}:                serve(writing(updateCapacity)),
-		{gameLift, "DescribeFleetCapacity"}:              serve(h.describeCapacity),
-		{gameLift, "DescribeFleetLocationCapacity"}:      serve(h.describeLocationCapacity),
-		{gameLift, "ListCompute"}:                        serve(h.listComputes),
-		{gameLift, "DescribeCompute"}:                    serve(h.describeCompute),
-		{gameLift, "DescribeContainerGroupPortMappings"}: serve(h.describePortMappings),
-
-		{cloudControl, "CreateResource"}:           serve(createResource),
-		{cloudControl, "UpdateResource"}:           serve(updateResource),
-		{cloudControl, "DeleteResource"}:           serve(deleteResource),
-		{cloudControl, "GetResource"}:              serve(reading(getResource)),
-		{cloudControl, "ListResources"}:            serve(reading(listResources)),
-		{cloudControl, "GetResourceRequestStatus"}: serve(reading(getRequestStatus)),
-
-		{sts, "GetCallerIdentity"}: getCallerIdentity,
-	}
+	h.operations = h.fleetOperations()
+	maps.Copy(h.operations, h.sessionOperations())
 	router := server.Mount(api.Dialect{Key: keyOf, WriteError: writeError, Path: pathOf, Readable: journalBody})
 	router.POST("/", h.dispatch)
 	router.POST("/service/:service/operation/:operation", h.dispatch)
-	return api.Hooks{Reconcile: (&copier{config: c}).reconcile}
+	return h.fleetHooks()
 }
 
 func (h *handlers) dispatch(c echo.Context) error {

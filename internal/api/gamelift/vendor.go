@@ -16,6 +16,7 @@ func Vendor() api.Vendor {
 		Mount: func(server *api.Server, p api.Platform) (api.Hooks, error) {
 			return mountRoutes(server, config{
 				Store: p.Store, Engine: p.Engine, Edge: p.Edge, Images: imageFetcher{p.Runtime, p.Pull}, Events: p.Telemetry.Event, Log: p.Log, Go: p.Go,
+				Clock: p.Clock, Lenient: p.Lenient, Simulated: p.Simulated,
 			}), nil
 		},
 		Locate:    locate,
