@@ -5,6 +5,8 @@ import (
 	"encoding/xml"
 	"errors"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -32,8 +34,11 @@ func errNotEmulated(t target) error {
 	case "":
 		return refuse("UnknownOperationException", "The request names no operation. Give one in X-Amz-Target, such as GameLift.ListContainerFleets.")
 	case gameLift:
-		return refuse(invalidRequest, "bunnysim does not emulate %s. It has container group definitions, and container fleets "+
-			"with their capacity, computes and port mappings; it has no fleet updates, deployments or game sessions.", t.operation)
+		if slices.ContainsFunc([]string{"Queue", "Placement", "Match"}, func(word string) bool { return strings.Contains(t.operation, word) }) {
+			return refuse(invalidRequest, "bunnysim does not emulate %s: it has no queues or matchmaking. Call CreateGameSession on a fleet or an alias.", t.operation)
+		}
+		return refuse(invalidRequest, "bunnysim does not emulate %s. It has container group definitions, container fleets and their deployments, "+
+			"Anywhere fleets, aliases, and game and player sessions.", t.operation)
 	case cloudControl:
 		return refuse("UnsupportedActionException", "bunnysim does not emulate %s of Cloud Control.", t.operation)
 	}

@@ -33,7 +33,12 @@ type fleet struct {
 	PerInstance *version `json:",omitzero"`
 	// Locations start with Region.
 	Locations []location
+	// AwaitsSDK is unset in the fleets of versions that had no server SDK.
+	AwaitsSDK bool `json:",omitzero"`
 }
+
+// hostsSessions reports whether the fleet is ACTIVE or UPDATING.
+func (f fleet) hostsSessions() bool { return f.GameServer != nil }
 
 // fleetSettings are the members that a fleet is created with, and described by.
 type fleetSettings struct {
@@ -95,6 +100,10 @@ type group struct {
 	location string
 	// firstPort is the connection port of its first container port, where that is free.
 	firstPort int
+	// outdated groups are about to go, so game sessions are placed on others first.
+	outdated bool
+	// awaitsSDK is unset in the groups that a version without the server SDK started. They are ready once they run.
+	awaitsSDK bool
 }
 
 // groups lists all that the fleet runs, by location and instance.
@@ -103,7 +112,7 @@ func (f fleet) groups() (groups []group) {
 		for _, in := range l.Instances {
 			port := f.Settings.ConnectionPorts.FromPort
 			add := func(name string, v *version) {
-				groups = append(groups, group{name, v, in, l.Name, port})
+				groups = append(groups, group{name, v, in, l.Name, port, false, f.AwaitsSDK})
 				port += v.portCount()
 			}
 			for n := range or(f.Settings.GroupsPerInstance, 0) {
@@ -198,7 +207,7 @@ func (s scope) saveFleet(f fleet) error {
 }
 
 func (s scope) removeFleet(id string) error {
-	return errors.Join(fleets.Delete(s.tx, s.id(id)), state.Workloads.Delete(s.tx, id), s.setRoutes(id, nil))
+	return errors.Join(fleets.Delete(s.tx, s.id(id)), state.Workloads.Delete(s.tx, id), fleetEvents.Delete(s.tx, id), s.setRoutes(id, nil))
 }
 
 func (s scope) setRoutes(fleetID string, routes []workload.Route) (err error) {

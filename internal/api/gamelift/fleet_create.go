@@ -66,7 +66,7 @@ func (h *handlers) createFleet(from caller, in createFleetInput) (fleetAnswer, e
 }
 
 func (s scope) createFleet(in createFleetInput) (fleet, error) {
-	f := fleet{ID: "containerfleet-" + uuid.NewString(), Region: s.region, Created: now(), Settings: in.fleetSettings, Tags: withTags(nil, in.Tags)}
+	f := fleet{ID: "containerfleet-" + uuid.NewString(), Region: s.region, Created: now(), Settings: in.fleetSettings, Tags: withTags(nil, in.Tags), AwaitsSDK: true}
 	f.addLocation(s.region)
 	for _, l := range in.Locations {
 		f.addLocation(l.Location)

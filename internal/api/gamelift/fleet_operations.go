@@ -20,6 +20,7 @@ func (h *handlers) fleetOperations() map[target]operation {
 		{gameLift, "DescribeContainerFleet"}:             serve(h.describeFleet),
 		{gameLift, "ListContainerFleets"}:                serve(h.listFleets),
 		{gameLift, "DeleteContainerFleet"}:               serve(writing(deleteFleet)),
+		{gameLift, "DescribeFleetEvents"}:                serve(reading(describeFleetEvents)),
 		{gameLift, "UpdateFleetCapacity"}:                serve(writing(updateCapacity)),
 		{gameLift, "DescribeFleetCapacity"}:              serve(h.describeCapacity),
 		{gameLift, "DescribeFleetLocationCapacity"}:      serve(h.describeLocationCapacity),

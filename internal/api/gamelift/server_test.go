@@ -51,7 +51,7 @@ func TestTheJournalMasksVariablesInsideCloudControlsDocuments(t *testing.T) {
 
 func TestWhatIsNotEmulatedSaysSo(t *testing.T) {
 	r := newRig(t)
-	for _, operation := range []string{"UpdateContainerFleet", "ListFleetDeployments", "CreateGameSession"} {
+	for _, operation := range []string{"CreateBuild", "StartGameSessionPlacement", "StartMatchmaking"} {
 		r.refused("InvalidRequest", "does not emulate "+operation, operation)
 	}
 	for want, request := range map[string][]string{
