@@ -41,29 +41,57 @@ type service struct {
 	// Events is told of what an accepted request asks for and will not get.
 	Events func(workload.Event)
 	login  login
+	// platform is for the parts that need more than the above.
+	platform api.Platform
+}
+
+// mounting is what a part of this package adds its routes and services to.
+type mounting struct {
+	server *api.Server
+	// dialect is Resource Manager's, and arm is its router below /subscriptions.
+	dialect api.Dialect
+	arm     api.Router
+}
+
+// add adds routes of Resource Manager.
+func (m mounting) add(routes ...route) {
+	for _, r := range routes {
+		m.arm.Add(r.method, r.path, checkRequest(r.handler))
+	}
 }
 
 // mountVendor adds the routes to a server.
 func mountVendor(server *api.Server, p api.Platform) (api.Hooks, error) {
 	// Tokens are signed with the access key. The state file's ID keeps whoever sees one from trying keys against it.
-	s := service{p.Store, p.Engine, p.Telemetry.Event, login{server.AccountFor, []byte(p.Store.Instance() + p.AccessKey)}}
+	s := service{
+		Store: p.Store, Engine: p.Engine, Events: p.Telemetry.Event, platform: p,
+		login: login{accountFor: server.AccountFor, signingKey: []byte(p.Store.Instance() + p.AccessKey)},
+	}
 
 	oauth := server.Mount(api.Dialect{Key: clientSecret, WriteError: writeOAuthError})
 	oauth.Keyless().GET("/metadata/endpoints", getEndpoints)
 	oauth.Keyless().GET("/:tenant/v2.0/.well-known/openid-configuration", getOpenIDConfiguration)
 	oauth.POST("/:tenant/oauth2/v2.0/token", s.login.issue)
 
-	dialect := api.Dialect{Key: bearer, Account: s.login.account, Respell: canonicalPath, WriteError: writeError}
-	arm := server.Mount(dialect, "/subscriptions")
-	for _, r := range s.routes() {
-		arm.Add(r.method, r.path, checkRequest(r.handler))
+	dialect := api.Dialect{Key: bearer, Account: s.login.account, WriteError: writeError}
+	m := mounting{server, dialect, server.Mount(dialect, subscriptionsPath)}
+	m.add(s.routes()...)
+	hooks := []api.Hooks{{Reconcile: s.reconcile}}
+	for _, mount := range []func(mounting) (api.Hooks, error){s.mountScaling, s.mountVaults, s.mountCLI} {
+		more, err := mount(m)
+		if err != nil {
+			return api.Hooks{}, err
+		}
+		hooks = append(hooks, more)
 	}
-	dialect.Respell, dialect.Readable = nil, func(*http.Request, []byte) []byte { return []byte(api.NotKept) }
-	server.Mount(dialect, "/subscriptions").Fallback("", func(c echo.Context) error {
+
+	dialect.Respell = spellingOf(server.Routes()).respell
+	dialect.Readable = func(*http.Request, []byte) []byte { return []byte(api.NotKept) }
+	server.Mount(dialect, subscriptionsPath).Fallback("", func(c echo.Context) error {
 		// A 501 would be truer, but clients retry that for minutes.
 		return refuse(http.StatusBadRequest, "NotEmulated", "bunnysim does not emulate %s %s.", c.Request().Method, c.Request().URL.Path)
 	})
-	return api.Hooks{Reconcile: s.reconcile}, nil
+	return api.JoinHooks(hooks...), nil
 }
 
 type route struct {
@@ -71,25 +99,26 @@ type route struct {
 	handler      echo.HandlerFunc
 }
 
+// The paths of routes, below /subscriptions.
+const (
+	inSubscription   = "/:subscription/providers/"
+	groupRoute       = "/:subscription/resourceGroups/:group"
+	inGroup          = groupRoute + "/providers/"
+	environmentRoute = inGroup + environmentType + "/:name"
+	appRoute         = inGroup + appType + "/:name"
+	revisionRoute    = appRoute + "/revisions/:revision"
+)
+
 func (s service) routes() []route {
 	const (
 		get, put, patch, post, del = http.MethodGet, http.MethodPut, http.MethodPatch, http.MethodPost, http.MethodDelete
 
-		inSubscription = "/:subscription/providers/"
-		group          = "/:subscription/resourceGroups/:group"
-		inGroup        = group + "/providers/"
-		workspace      = inGroup + workspaceType + "/:name"
-		environment    = inGroup + environmentType + "/:name"
-		app            = inGroup + appType + "/:name"
-		revision       = app + "/revisions/:revision"
-		location       = inSubscription + appNamespace + "/locations/:location"
+		group, environment, app, revision = groupRoute, environmentRoute, appRoute, revisionRoute
+
+		workspace = inGroup + workspaceType + "/:name"
+		location  = inSubscription + appNamespace + "/locations/:location"
 	)
 	return []route{
-		{get, "", listSubscriptions},
-		{get, "/:subscription", getSubscription},
-		{get, "/:subscription/providers", listProviders},
-		{get, inSubscription + appNamespace, getProvider(appNamespace)},
-		{get, inSubscription + logsNamespace, getProvider(logsNamespace)},
 		{get, location + "/containerappOperationStatuses/:operation", s.getOperation},
 		{get, location + "/containerappOperationResults/:operation", s.getOperationResult},
 

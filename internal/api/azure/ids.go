@@ -5,6 +5,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
+
+	"github.com/bunnysim/bunnysim/internal/api"
 )
 
 const (
@@ -18,25 +20,33 @@ const (
 	appType         = appNamespace + "/containerApps"
 )
 
-// canonicalPath gives the fixed words of a path the case that the routes have. Names keep theirs.
-func canonicalPath(path string) string {
-	const root = "/subscriptions"
-	if len(path) < len(root) || !strings.EqualFold(path[:len(root)], root) {
-		return path
+const subscriptionsPath = "/subscriptions"
+
+// spelling holds the fixed words of Resource Manager's routes, by their lower case.
+type spelling map[string]string
+
+func spellingOf(routes []api.Route) spelling {
+	words := spelling{}
+	for _, r := range routes {
+		if strings.HasPrefix(r.Path, subscriptionsPath) {
+			for word := range strings.SplitSeq(r.Path, "/") {
+				words[strings.ToLower(word)] = word
+			}
+		}
 	}
-	words := []string{
-		"subscriptions", "resourceGroups", "resources", "providers", appNamespace, logsNamespace, "locations",
-		"containerappOperationStatuses", "containerappOperationResults", "workspaces", "deletedWorkspaces", "sharedKeys",
-		"managedEnvironments", "storages", "containerApps", "listSecrets", "start", "stop",
-		"revisions", "activate", "deactivate", "restart", "replicas",
+	return words
+}
+
+// respell gives the fixed words of a path the case that the routes have. Names keep theirs.
+func (words spelling) respell(path string) string {
+	if len(path) < len(subscriptionsPath) || !strings.EqualFold(path[:len(subscriptionsPath)], subscriptionsPath) {
+		return path
 	}
 	// Words and names take turns, but for the namespace that follows "providers".
 	segments := strings.Split(path, "/")
 	for i := 1; i < len(segments); i++ {
-		for _, word := range words {
-			if (i%2 == 1 || segments[i-1] == "providers") && strings.EqualFold(word, segments[i]) {
-				segments[i] = word
-			}
+		if word, ok := words[strings.ToLower(segments[i])]; ok && (i%2 == 1 || segments[i-1] == "providers") {
+			segments[i] = word
 		}
 	}
 	return strings.Join(segments, "/")
