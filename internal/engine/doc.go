@@ -14,6 +14,7 @@
 //	the spec and the rules         Apply, SetRules and Develop
 //	a World's decisions            package plan, when its worker asks
 //	a Pod's observations           that pod's runner, through its pod.Handle
+//	a container's Report           Report
 //	a version's pinned images      the first runner that finds each image
 //	CPU, memory and volume use     the samplers
 //	the World's record on disk     its worker's loop, and commands

@@ -15,6 +15,9 @@ type Rules struct {
 	// RestartDelays are the waits before the first restart in a row, the second, and so on; the
 	// last one repeats. They take the place of the template's back-off.
 	RestartDelays []time.Duration
+	// Supervise is asked before each start of a container, and when one is adopted. It returns
+	// nil unless the run's process reports to the platform. It may read the store.
+	Supervise func(Run) (*Supervision, error)
 
 	// BlockedPorts are TCP ports at which a pod can neither call nor be called.
 	BlockedPorts []int

@@ -32,6 +32,10 @@ type Container struct {
 	// Started and Ready are the verdicts of the probes.
 	Started bool `json:"started,omitzero"`
 	Ready   bool `json:"ready,omitzero"`
+	// Supervised and Awaits are from the latest run's workload.Supervision. Engine.Report writes Report.
+	Supervised bool            `json:"supervised,omitzero"`
+	Awaits     string          `json:"awaits,omitzero"`
+	Report     workload.Report `json:"report,omitzero"`
 
 	Restarts int `json:"restarts,omitzero"`
 	// Failures counts the exits and failed starts since a run last lasted for the policy's ResetAfter.
@@ -60,7 +64,7 @@ type Container struct {
 }
 
 func (c *Container) ready() bool {
-	return c.Running && c.Started && c.Ready && c.Unhealthy == "" && !c.RestartAsked && (c.StayedUp || c.Failures == 0)
+	return c.Running && c.Started && c.Ready && c.awaited() == "" && c.Unhealthy == "" && !c.RestartAsked && (c.StayedUp || c.Failures == 0)
 }
 
 // broken reports whether the container is held up by more than the time that a start takes.
@@ -74,7 +78,7 @@ func (c *Container) neededToServe() bool {
 // unprobed is that time for a first run with no probe to vouch for it.
 func (c *Container) MinUptime(p workload.Probes, unprobed time.Duration) time.Duration {
 	switch {
-	case p.Readiness != nil:
+	case p.Readiness != nil, c.Awaits != "":
 		return 0
 	case c.Failures > 0:
 		return uptimeAfterExit

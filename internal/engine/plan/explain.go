@@ -67,6 +67,8 @@ func (p *Pod) explainContainer(i int) Cause {
 		return Cause{workload.ReasonStopping, "stopped"}
 	case !c.Running:
 		return Cause{workload.ReasonCreating, "not started yet"}
+	case c.awaited() != "":
+		return Cause{workload.ReasonNotReady, "waiting for " + c.awaited()}
 	case !c.Started:
 		return Cause{workload.ReasonStarting, "waiting for the startup probe"}
 	}

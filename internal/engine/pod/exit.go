@@ -43,6 +43,11 @@ func (r *Runner) recordExit(i int, runID string, seen runtime.Run) {
 			r.emit(i, workload.Event{Warning: *c.ExitCode != 0, Reason: workload.ReasonFinished, Message: why.Message})
 			return
 		}
+		if c.EndedItsJob(time.Now()) {
+			c.RestartAtOnce(why)
+			r.emit(i, workload.Event{Reason: workload.ReasonExited, Message: "restarting at once: it " + why.Message})
+			return
+		}
 		unpromised = why.Reason == workload.ReasonBackOff && c.ExitCode != nil && slices.Contains(r.rules.UnpromisedExits, *c.ExitCode)
 		r.countFailure(p, i, why)
 	})

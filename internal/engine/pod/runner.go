@@ -194,6 +194,7 @@ func (r *Runner) sync(ctx context.Context) (wake time.Time, err error) {
 		return wake, err
 	}
 	r.takeChanges(ctx)
+	r.killReported(ctx)
 	if err := r.evictIfDue(ctx); err != nil {
 		return wake, err
 	}

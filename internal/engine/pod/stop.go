@@ -47,6 +47,7 @@ func (r *Runner) stopPod() (gone bool) {
 // stopGracefully ends the containers of a pod that has left the edge.
 func (r *Runner) stopGracefully() {
 	dropped := r.cfg.Edge.CountDropped(r.pod.ID)
+	r.awaitOwnExits()
 	if r.rules.SignalFirst {
 		deadline := time.Now().Add(r.template().Grace)
 		if r.cfg.RealProcesses {
