@@ -1,10 +1,9 @@
 package azure
 
 import (
-	"maps"
+	"net"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 )
@@ -17,11 +16,12 @@ func origin(c echo.Context) string {
 	return "https://" + c.Request().Host
 }
 
-// cloud describes a cloud to azurerm, which takes any other tenant or identity provider for Azure Stack.
+// cloud describes a cloud to azurerm, which takes any other tenant or identity provider for Azure Stack, and to az.
 type cloud struct {
 	Name            string `json:"name"`
 	ResourceManager string `json:"resourceManager"`
 	Graph           string `json:"microsoftGraphResourceId"`
+	GraphAudience   string `json:"graphAudience"`
 	Authentication  struct {
 		Login     string   `json:"loginEndpoint"`
 		Audiences []string `json:"audiences"`
@@ -31,15 +31,38 @@ type cloud struct {
 	Suffixes struct {
 		Storage  string `json:"storage"`
 		KeyVault string `json:"keyVaultDns"`
+		Registry string `json:"acrLoginServer,omitzero"`
 	} `json:"suffixes"`
 }
 
+// What az is told of the server.
+const (
+	// CloudName must not be AzureCloud: az would give that one Microsoft's login host, whatever it is told.
+	CloudName = "bunnysim"
+	// CloudListPath answers with a list of clouds, as the older versions of the metadata do.
+	CloudListPath = "/metadata/endpoints?api-version=" + cloudListVersion
+	// The names of vaults, storage accounts and registries end in these.
+	VaultDomain    = "vault.localhost"
+	StorageDomain  = "storage.localhost"
+	RegistryDomain = "azurecr.io"
+
+	cloudListVersion = "2019-05-01"
+)
+
 func getEndpoints(c echo.Context) error {
-	answer := cloud{Name: "bunnysim", ResourceManager: origin(c), Graph: origin(c)}
+	answer := cloud{Name: CloudName, ResourceManager: origin(c), Graph: origin(c), GraphAudience: origin(c)}
 	login := &answer.Authentication
 	login.Login, login.Audiences, login.Tenant, login.Provider = origin(c), []string{origin(c)}, "common", "AAD"
-	answer.Suffixes.Storage, answer.Suffixes.KeyVault = "storage.localhost", "vault.localhost"
-	return c.JSON(http.StatusOK, answer)
+	answer.Suffixes.Storage, answer.Suffixes.KeyVault = StorageDomain, VaultDomain
+	if c.QueryParam("api-version") != cloudListVersion {
+		return c.JSON(http.StatusOK, answer)
+	}
+	// az joins some paths to these with no slash between, and makes a vault's URL from its name and the suffix.
+	answer.ResourceManager, answer.Graph, answer.Suffixes.Registry = origin(c)+"/", origin(c)+"/", RegistryDomain
+	if _, port, err := net.SplitHostPort(c.Request().Host); err == nil {
+		answer.Suffixes.KeyVault += ":" + port
+	}
+	return c.JSON(http.StatusOK, []cloud{answer})
 }
 
 func getOpenIDConfiguration(c echo.Context) error {
@@ -69,36 +92,4 @@ func listSubscriptions(c echo.Context) error {
 
 func getSubscription(c echo.Context) error {
 	return c.JSON(http.StatusOK, subscriptionOf(c, c.Param("subscription")))
-}
-
-type provider struct {
-	ID        string         `json:"id"`
-	Namespace string         `json:"namespace"`
-	State     string         `json:"registrationState"`
-	Types     []providedType `json:"resourceTypes"`
-}
-
-type providedType struct {
-	Type      string   `json:"resourceType"`
-	Locations []string `json:"locations"`
-}
-
-func providerOf(c echo.Context, namespace string) provider {
-	p := provider{ID: subscriptionID(c) + "/providers/" + namespace, Namespace: namespace, State: "Registered"}
-	for _, name := range map[string][]string{
-		appNamespace:   {"containerApps", "managedEnvironments"},
-		logsNamespace:  {"workspaces"},
-		groupNamespace: {"resourceGroups"},
-	}[namespace] {
-		p.Types = append(p.Types, providedType{name, slices.Sorted(maps.Keys(locations()))})
-	}
-	return p
-}
-
-func listProviders(c echo.Context) error {
-	return answerList(c, []provider{providerOf(c, appNamespace), providerOf(c, logsNamespace), providerOf(c, groupNamespace)})
-}
-
-func getProvider(namespace string) echo.HandlerFunc {
-	return func(c echo.Context) error { return c.JSON(http.StatusOK, providerOf(c, namespace)) }
 }

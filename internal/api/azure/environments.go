@@ -67,6 +67,8 @@ type environmentProperties struct {
 	ProvisioningState string `json:"provisioningState"`
 	Domain            string `json:"defaultDomain"`
 	StaticIP          string `json:"staticIp"`
+	// EventStream is not stored. Without it, az would ask a host of the real Azure for the events.
+	EventStream string `json:"eventStreamEndpoint,omitzero"`
 }
 
 type workloadProfile struct {
@@ -83,6 +85,13 @@ func (e environment) domain() string {
 	return e.Workload + "." + regionOf(e.Body.Location) + domainSuffix
 }
 
+// body is the environment as it is read.
+func (e environment) body(c echo.Context) environmentBody {
+	body := e.Body
+	body.Properties.EventStream = eventStreamURL(c, body.ID)
+	return body
+}
+
 func (s service) listEnvironments(c echo.Context) error {
 	all, err := readAll(s, c, environments)
 	if err != nil {
@@ -90,7 +99,7 @@ func (s service) listEnvironments(c echo.Context) error {
 	}
 	var bodies []environmentBody
 	for _, e := range all {
-		bodies = append(bodies, e.Body)
+		bodies = append(bodies, e.body(c))
 	}
 	return answerList(c, bodies)
 }
@@ -100,7 +109,7 @@ func (s service) getEnvironment(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, e.Body)
+	return c.JSON(http.StatusOK, e.body(c))
 }
 
 func (s service) writeEnvironment(c echo.Context) error {
@@ -133,7 +142,7 @@ func (s service) writeEnvironment(c echo.Context) error {
 		return err
 	}
 	s.warn(workload.Key{Account: api.Account(c), ID: e.Workload}, before.warnings(), e.warnings())
-	return op.setPollHeaders(c, e.Body.resource).JSON(status, e.Body)
+	return op.setPollHeaders(c, e.Body.resource).JSON(status, e.body(c))
 }
 
 // updated returns what a request makes of the environment.
@@ -147,9 +156,14 @@ func (e environment) updated(c echo.Context, body []byte) (environment, error) {
 	sent.Identity.assign(e.Workload, tenantOf(c))
 	e.Body = sent
 	p := &e.Body.Properties
-	p.ProvisioningState, p.StaticIP, p.Domain = succeeded, loopback, e.domain()
-	p.CustomDomain.VerificationID = fmt.Sprintf("%X", sha256.Sum256([]byte(keyOf(subscriptionID(c)))))
+	p.ProvisioningState, p.StaticIP, p.Domain, p.EventStream = succeeded, loopback, e.domain(), ""
+	p.CustomDomain.VerificationID = verificationID(c)
 	return e, report.Err()
+}
+
+// verificationID is what the owner of a custom domain puts in its DNS. A subscription has one.
+func verificationID(c echo.Context) string {
+	return fmt.Sprintf("%X", sha256.Sum256([]byte(keyOf(subscriptionID(c)))))
 }
 
 // checkAppsFit refuses workload profiles that leave one of the environment's apps without a place.

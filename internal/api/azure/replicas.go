@@ -27,33 +27,38 @@ type replicaContainer struct {
 	Restarts     int    `json:"restartCount"`
 	RunningState string `json:"runningState"`
 	Details      string `json:"runningStateDetails,omitzero"`
+	LogStream    string `json:"logStreamEndpoint"`
+	Exec         string `json:"execEndpoint"`
 }
 
-func (live liveApp) replicas(r revision) []childResource[replicaProperties] {
+func (live liveApp) replicas(c echo.Context, r revision) []childResource[replicaProperties] {
 	var all []childResource[replicaProperties]
 	for _, pod := range live.pods(r.Name) {
 		p := replicaProperties{Created: pod.Created, RunningState: "NotRunning", Details: pod.Message, InitContainers: []replicaContainer{}}
 		if pod.Phase == workload.PodReady {
 			p.RunningState = "Running"
 		}
-		for _, c := range pod.Containers {
-			if slices.ContainsFunc(r.Template.InitContainers, func(declared container) bool { return declared.Name == c.Name }) {
-				p.InitContainers = append(p.InitContainers, describeContainer(c))
+		name := replicaName(r.Name, pod.ID)
+		id := live.Body.ID + "/revisions/" + r.Name + "/replicas/" + name
+		for _, status := range pod.Containers {
+			described := describeContainer(status, streamURL(c, id+"/containers/"+status.Name))
+			if slices.ContainsFunc(r.Template.InitContainers, func(declared container) bool { return declared.Name == status.Name }) {
+				p.InitContainers = append(p.InitContainers, described)
 			} else {
-				p.Containers = append(p.Containers, describeContainer(c))
+				p.Containers = append(p.Containers, described)
 			}
 		}
-		name := replicaName(r.Name, pod.ID)
-		all = append(all, childResource[replicaProperties]{live.Body.ID + "/revisions/" + r.Name + "/replicas/" + name, name, appType + "/revisions/replicas", p})
+		all = append(all, childResource[replicaProperties]{id, name, appType + "/revisions/replicas", p})
 	}
 	return all
 }
 
-func describeContainer(c workload.ContainerStatus) replicaContainer {
+func describeContainer(c workload.ContainerStatus, streamsAt string) replicaContainer {
 	ready := c.Phase == workload.ContainerReady
 	out := replicaContainer{
 		Name: c.Name, ID: c.RunID, Ready: ready, Started: ready || c.Phase == workload.ContainerStarted,
 		Restarts: c.Restarts, RunningState: "Waiting", Details: c.Message,
+		LogStream: streamsAt + "/logstream", Exec: "ws" + strings.TrimPrefix(streamsAt, "http") + "/exec",
 	}
 	if c.Running {
 		out.RunningState = "Running"
@@ -68,7 +73,7 @@ func (s service) listReplicas(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return answerList(c, live.replicas(*r))
+	return answerList(c, live.replicas(c, *r))
 }
 
 func (s service) getReplica(c echo.Context) error {
@@ -76,10 +81,14 @@ func (s service) getReplica(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, replica := range live.replicas(*r) {
+	for _, replica := range live.replicas(c, *r) {
 		if strings.EqualFold(replica.Name, c.Param("replica")) {
 			return c.JSON(http.StatusOK, replica)
 		}
 	}
-	return refuse(http.StatusNotFound, "ReplicaNotFound", "The revision %s has no replica %q.", r.Name, c.Param("replica"))
+	return errNoReplica(c, r.Name)
+}
+
+func errNoReplica(c echo.Context, revision string) error {
+	return refuse(http.StatusNotFound, "ReplicaNotFound", "The revision %s has no replica %q.", revision, c.Param("replica"))
 }
