@@ -37,7 +37,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/workload/**", "**/internal/clock/**", "**/internal/problems/**", "**/internal/images/**", "**/internal/intercept/**", "**/internal/testkit/**", "!$test"]
+          files: ["**/internal/workload/**", "**/internal/clock/**", "**/internal/heap/**", "**/internal/problems/**", "**/internal/images/**", "**/internal/intercept/**", "**/internal/testkit/**", "!$test"]
           deny: [{pkg: github.com/bunnysim/bunnysim, desc: see docs/contributing/architecture.md}]
         on-workload:
           list-mode: lax

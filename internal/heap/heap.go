@@ -1,0 +1,40 @@
+// Package heap sets how often the bunnysim command collects garbage.
+//
+// Go collects when the heap has doubled. A server with a few apps has about 2 MB
+// in use, so it would collect while it starts, and hundreds of times a second
+// under load. A higher GOGC for good would multiply a large server's memory.
+package heap
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// headroom is the garbage that is not worth a collection.
+	headroom = 24 << 20
+	// smallHeap is the size that Go takes any smaller heap to have.
+	smallHeap = 4 << 20
+)
+
+// KeepHeadroom lets a small heap grow by some megabytes between collections, for
+// the rest of the process's life. A large one keeps Go's default, and GOGC wins.
+func KeepHeadroom() {
+	if os.Getenv("GOGC") == "" {
+		setPercent(0)
+	}
+}
+
+func setPercent(live uint64) {
+	debug.SetGCPercent(int(max(100, 100*headroom/max(live, smallHeap))))
+	// Nothing refers to this pointer, so the next collection runs its cleanup.
+	runtime.AddCleanup(new(*byte), func(struct{}) { setPercent(liveBytes()) }, struct{}{})
+}
+
+func liveBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}

@@ -1,0 +1,29 @@
+package heap_test
+
+import (
+	"runtime"
+	"runtime/metrics"
+	"testing"
+
+	"github.com/bunnysim/bunnysim/internal/heap"
+	"github.com/bunnysim/bunnysim/internal/testkit"
+)
+
+func TestOnlyASmallHeapIsCollectedLessOften(t *testing.T) {
+	t.Setenv("GOGC", "")
+	await := func(what string, want uint64) {
+		t.Helper()
+		testkit.Eventually(t, what, func() bool {
+			runtime.GC()
+			percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+			metrics.Read(percent)
+			return percent[0].Value.Uint64() == want
+		})
+	}
+	heap.KeepHeadroom()
+	await("headroom for a small heap", 600)
+	large := make([]byte, 64<<20)
+	await("Go's default for a large one", 100)
+	runtime.KeepAlive(large)
+	await("headroom once it has shrunk", 600)
+}
