@@ -19,6 +19,8 @@ const (
 	// An adaptive pool is as large as the largest burst of the last burstMemory, up to maxAdaptive.
 	burstMemory = 5 * time.Minute
 	maxAdaptive = 8
+	// maxYield is the longest that an inspection waits for starts, which may never let up.
+	maxYield = 30 * time.Second
 )
 
 // warmPool holds empty pods that were built ahead, because setting up a network
@@ -61,6 +63,21 @@ func (p *warmPool) beginStart() (done func()) {
 	}
 	count(1)
 	return func() { count(-1) }
+}
+
+// yieldToStarts returns when no start is under way, or after maxYield.
+func (p *warmPool) yieldToStarts(ctx context.Context) {
+	for began := time.Now(); p.hasStarts() && time.Since(began) < maxYield; {
+		if !clock.SleepReal(ctx, idleAfter) {
+			return
+		}
+	}
+}
+
+func (p *warmPool) hasStarts() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.starting > 0
 }
 
 // endBurst returns the number of pods planned since the last call, unless a start is still under way.
