@@ -26,12 +26,11 @@ const (
 // streams serves logs, events and exec. On Azure they have a host of their own, beside Resource Manager.
 type streams struct {
 	service
-	server   *api.Server
-	platform api.Platform
+	server *api.Server
 }
 
-func (s service) mountStreams(server *api.Server, p api.Platform) {
-	st := streams{s, server, p}
+func (s service) mountStreams(server *api.Server) {
+	st := streams{s, server}
 	const container = "/containerApps/:name/revisions/:revision/replicas/:replica/containers/:container"
 	dialect := api.Dialect{Key: bearer, Account: s.login.streamAccount, WriteError: writeError}
 	router := server.Mount(dialect, "/subscriptions/:subscription/resourceGroups/:group").Streaming()
