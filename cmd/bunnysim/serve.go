@@ -57,7 +57,7 @@ func platformFlags(flags *pflag.FlagSet, config *server.Config) {
 	flags.StringVar(&config.Plan, "plan", config.Plan, "account limits: standard, trial or unlimited")
 	flags.StringVar(&config.Pull, "pull", config.Pull, "when to ask a registry: missing, policy or never")
 	flags.StringVar(&config.Dial, "dial", config.Dial, "how to reach pods: auto, direct or relay")
-	flags.StringSliceVar((*[]string)(&config.Lenient), "lenient", nil, "be gentler than the platform in these ways: cdn, drain, limits, sdk, health")
+	flags.StringSliceVar((*[]string)(&config.Lenient), "lenient", nil, "be gentler than the platform in these ways: cdn, drain, limits, sdk, health, roles")
 	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "a host, with or without a port, that a pull zone may really fetch from")
 	flags.StringVar(&config.OCIRuntime, "oci-runtime", "", "run apps' containers with this OCI runtime of Docker's, such as runsc for gVisor")
 	flags.StringVar(&config.Platform, "platform", "", "run this variant of apps' images: linux/amd64 or linux/arm64 (default: the Docker engine's own)")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 // Hooks are how the server calls a mounted vendor. Each may be nil.
@@ -19,6 +20,9 @@ type Hooks struct {
 	Reconcile func(context.Context, Changes) (again time.Duration, err error)
 	// Images wraps the runtime's images for the engine: for a vendor that has a registry of its own.
 	Images func(runtime.Images) runtime.Images
+	// Variables returns what a container gets besides its template's variables, and in place of those
+	// of the same names. It is asked at each start, of any vendor's container, so a change replaces no pod.
+	Variables func(runtime.PodConfig, workload.Container) ([]workload.EnvVar, error)
 	// Reset drops what an account has outside the state file, once its records are deleted.
 	Reset func(account string) error
 	// Close is called when no request, no Reconcile and no work of Platform.Go is left.
@@ -47,6 +51,15 @@ func JoinHooks(all ...Hooks) Hooks {
 				}
 			}
 			return images
+		},
+		Variables: func(pod runtime.PodConfig, c workload.Container) (variables []workload.EnvVar, failures error) {
+			for _, hooks := range all {
+				if hooks.Variables != nil {
+					more, err := hooks.Variables(pod, c)
+					variables, failures = append(variables, more...), errors.Join(failures, err)
+				}
+			}
+			return variables, failures
 		},
 		Reset: func(account string) (failures error) {
 			for _, hooks := range all {

@@ -20,6 +20,13 @@ func (e *Edge) PeerNames(caller workload.Key) (names []string) {
 	return slices.Compact(names)
 }
 
+// HasPeerGroup reports whether a workload is in a group of peers, even one that has no names yet.
+func (e *Edge) HasPeerGroup(caller workload.Key) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.routes.peers.groupsOf[caller]) > 0
+}
+
 // PeerPorts returns every port at which some pod calls a peer, sorted.
 func (e *Edge) PeerPorts() []int {
 	e.mu.Lock()

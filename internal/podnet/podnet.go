@@ -51,12 +51,14 @@ type Endpoints interface {
 	// PeerNames and PeerPorts say where pods call the routes of their peers.
 	PeerNames(caller workload.Key) []string
 	PeerPorts() []int
+	// HasPeerGroup reports whether the caller has peers, or may get some.
+	HasPeerGroup(caller workload.Key) bool
 	// ForwardPeer serves a TCP connection, unless the caller has no peer with that port.
 	ForwardPeer(ctx context.Context, caller workload.Key, port int, conn net.Conn) bool
 	ServePod(caller workload.Key, w http.ResponseWriter, r *http.Request)
 }
 
-// Authority is the CA that vouches for the names of services.
+// Authority is the CA that vouches for the names of services and peers.
 type Authority interface {
 	PEM() ([]byte, error)
 	TLSConfig() *tls.Config
@@ -65,7 +67,7 @@ type Authority interface {
 // Config describes a Network. Every field but Services is needed.
 type Config struct {
 	Endpoints Endpoints
-	// Port and TLSPort are where this machine calls us. Pods call the same on their loopback.
+	// Port and TLSPort are where this machine calls us. Pods call the same on their loopback, or by name.
 	Port, TLSPort int
 	Services      []Service
 	Authority     Authority
@@ -91,7 +93,11 @@ func (n *Network) Listener() net.Listener { return n.listener }
 // Names returns the names of a workload's peers, and of the services that it can see.
 func (n *Network) Names(caller workload.Key) runtime.Names {
 	names := runtime.Names{Hosts: n.config.Endpoints.PeerNames(caller)}
-	needsCA := false
+	// A process reads its roots once, so it must trust the CA before its first peer is there.
+	needsCA := n.config.Endpoints.HasPeerGroup(caller)
+	if needsCA {
+		names.TLSPort = n.config.TLSPort
+	}
 	for _, service := range n.servicesOf(caller) {
 		names.Hosts = append(names.Hosts, service.names...)
 		needsCA = needsCA || service.TLS
@@ -111,7 +117,7 @@ func (n *Network) Names(caller workload.Key) runtime.Names {
 
 // Ports returns every port at which some pod may call a name.
 func (n *Network) Ports() []int {
-	ports := append(n.config.Endpoints.PeerPorts(), httpPort, httpsPort, n.config.Port)
+	ports := append(n.config.Endpoints.PeerPorts(), httpPort, httpsPort, n.config.Port, n.config.TLSPort)
 	slices.Sort(ports)
 	return slices.Compact(ports)
 }
@@ -130,7 +136,7 @@ func (n *Network) Serve(ctx context.Context, call runtime.Call, conn net.Conn) {
 	switch call.Port {
 	case httpPort, n.config.Port, runtime.LoopbackPort:
 		n.listener.offer(ctx, conn)
-	case httpsPort, runtime.LoopbackTLSPort:
+	case httpsPort, n.config.TLSPort, runtime.LoopbackTLSPort:
 		n.listener.offer(ctx, tls.Server(conn, n.config.Authority.TLSConfig()))
 	default:
 		conn.Close()

@@ -29,6 +29,8 @@ func (endpoints) Hosts() []string                 { return []string{"shop.localh
 func (endpoints) PeerNames(workload.Key) []string { return []string{"db"} }
 func (endpoints) PeerPorts() []int                { return []int{80, 5432} }
 
+func (endpoints) HasPeerGroup(caller workload.Key) bool { return caller.Account == "carol" }
+
 func (endpoints) ForwardPeer(_ context.Context, caller workload.Key, port int, conn net.Conn) bool {
 	if port == 5432 {
 		defer conn.Close()
@@ -85,6 +87,7 @@ func TestAPodReachesWhatItsAccountHasAndNoMore(t *testing.T) {
 		{"a", "http://files.example/", "FILES.example.:80", "files for pod a of alice, TLS false"},
 		{"a", "http://127.0.0.1:28669/files/x", "", "files for pod a of alice, TLS false"},
 		{"a", "https://127.0.0.1:28670/files/x", "", "files for pod a of alice, TLS true"},
+		{"a", "https://files.example:28670/", "", "files for pod a of alice, TLS true"},
 		{"a", "http://127.0.0.1:28669/mc/apps", "", "endpoints for alice"},
 		{"a", "http://shop.localhost:28669/files/x", "", "endpoints for alice"},
 		{"a", "https://tokens.example/", "", "endpoints for alice"},
@@ -115,11 +118,12 @@ func TestAPodReachesWhatItsAccountHasAndNoMore(t *testing.T) {
 	}
 }
 
-func TestOnlyAWorkloadWithAServiceOverTLSGetsTheCA(t *testing.T) {
+func TestOnlyAWorkloadWithAPeerGroupOrAServiceOverTLSGetsTheCA(t *testing.T) {
 	network := newNetwork(t)
 	for caller, want := range map[workload.Key]string{
 		{Account: "alice", ID: "app"}: "[db files.example tokens.example] true 28670",
 		{Account: "bob", ID: "app"}:   "[db tokens.example] false 0",
+		{Account: "carol", ID: "app"}: "[db tokens.example] true 28670",
 		{}:                            "[db] false 0",
 	} {
 		if names := network.Names(caller); fmt.Sprint(names.Hosts, len(names.CA) > 0, names.TLSPort) != want {

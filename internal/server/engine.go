@@ -10,7 +10,7 @@ import (
 func (s *Server) newEngine() (*engine.Engine, error) {
 	config := engine.Config{
 		Store:         s.Store,
-		Runtime:       withVendorImages{s.Runtime, s},
+		Runtime:       withVendors{s.Runtime, s},
 		Clock:         s.Clock,
 		Edge:          s.Edge,
 		Observer:      s.Telemetry,

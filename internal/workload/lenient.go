@@ -17,11 +17,13 @@ const (
 	LenientSDK Leniency = "sdk"
 	// LenientHealth makes a write wait until what it deploys is healthy, and fail with it.
 	LenientHealth Leniency = "health"
+	// LenientRoles lets every identity do everything, whatever roles it has.
+	LenientRoles Leniency = "roles"
 )
 
 // Leniencies lists the values of --lenient.
 func Leniencies() []Leniency {
-	return []Leniency{LenientCDN, LenientDrain, LenientLimits, LenientSDK, LenientHealth}
+	return []Leniency{LenientCDN, LenientDrain, LenientLimits, LenientSDK, LenientHealth, LenientRoles}
 }
 
 // Lenient is what the user gave to --lenient.
