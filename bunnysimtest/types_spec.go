@@ -58,6 +58,33 @@ type ScaleTargets struct {
 	Window time.Duration `json:"window"`
 	// Cooldown is how long fewer pods must have sufficed before any goes.
 	Cooldown time.Duration `json:"cooldown"`
+	// Triggers ask for pods too, by queues and by the time of day.
+	Triggers *Triggers `json:"triggers,omitzero"`
+}
+
+// Triggers ask for pods whatever load the pods bear, and so can start the first one.
+type Triggers struct {
+	Queues    []QueueTarget `json:"queues,omitempty"`
+	Schedules []Schedule    `json:"schedules,omitempty"`
+	// Every is the time between two looks at them.
+	Every time.Duration `json:"every,omitzero"`
+}
+
+// QueueTarget asks for a pod for each PerPod of a queue's length, while that is more than Above.
+// The length is the one that Server.SetQueueLength has set, or else zero.
+type QueueTarget struct {
+	Name   string  `json:"name"`
+	PerPod float64 `json:"perPod"`
+	Above  float64 `json:"above,omitzero"`
+}
+
+// Schedule asks for Pods from each Start until the End that follows it.
+type Schedule struct {
+	// Start and End are cron expressions of five fields, in the IANA time zone Zone.
+	Start string `json:"start"`
+	End   string `json:"end"`
+	Zone  string `json:"zone"`
+	Pods  int    `json:"pods"`
 }
 
 // CPUBand is the range in which autoscaling keeps a pod's mean use, in cores.

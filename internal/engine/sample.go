@@ -2,12 +2,14 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bunnysim/bunnysim/internal/clock"
 	"github.com/bunnysim/bunnysim/internal/engine/plan"
+	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -78,9 +80,13 @@ func (w *worker) measure(ctx context.Context, c *plan.Container, run string) {
 
 func (w *worker) sample(now time.Time, span time.Duration) {
 	sample, worthTelling := workload.Sample{Workload: w.key, Time: now, Span: span}, false
+	lengths, err := w.queueLengths()
 	w.view(func() {
 		sample.Pods, sample.Volumes = w.world.Usage(w.spec)
 		worthTelling = len(sample.Pods)+len(w.world.Volumes) > 0 && !w.deleted
+		if err == nil { // else the last look stands
+			w.world.PollTriggers(w.spec, w.engine.cfg.Clock.Now(), lengths)
+		}
 		if w.world.SampleLoad(w.spec, w.engine.cfg.Clock.Now(), span) {
 			w.replan()
 			w.wakeup.Notify()
@@ -89,4 +95,21 @@ func (w *worker) sample(now time.Time, span time.Duration) {
 	if worthTelling {
 		w.engine.cfg.Observer.Sample(sample)
 	}
+}
+
+// queueLengths reads the lengths of the queues that the workload scales by.
+func (w *worker) queueLengths() (lengths map[string]int64, err error) {
+	var names []string
+	if w.view(func() { names = plan.Queues(w.spec) }); names == nil {
+		return nil, nil
+	}
+	lengths = map[string]int64{}
+	return lengths, w.engine.cfg.Store.View(w.key.Account, func(tx *state.Tx) error {
+		for _, name := range names {
+			if lengths[name], err = state.QueueLengths.Get(tx, name); err != nil && !errors.Is(err, state.ErrNotFound) {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -76,6 +76,7 @@ func (a *attempt) dial(ctx context.Context, port int) (net.Conn, error) {
 	}
 	a.note(err)
 	switch {
+	case port == workload.ListeningPort: // the error says what was tried
 	case expired(ctx):
 		err = fmt.Errorf("no connection to port %d within %s", port, a.timeout)
 	// Windows has an error number of its own for a refusal, and the same word.

@@ -1,9 +1,12 @@
 package server
 
 import (
+	"context"
+	"net"
 	"net/netip"
 
 	"github.com/bunnysim/bunnysim/internal/edge"
+	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -11,7 +14,7 @@ import (
 func (s *Server) newEdge() *edge.Edge {
 	low, high, _ := s.config.anycastRange()
 	return edge.New(edge.Config{
-		Dial:        s.Runtime.Dial,
+		Dial:        s.dialPod,
 		Explain:     func(key workload.Key) string { return s.Engine.Explain(key) },
 		Demand:      func(key workload.Key, region string) { s.Engine.Demand(key, region) },
 		Arrive:      func(key workload.Key, revision string, http bool) { s.Engine.Arrive(key, revision, http) },
@@ -28,4 +31,8 @@ func (s *Server) newEdge() *edge.Edge {
 		MaxPort:     high,
 		Log:         s.config.Log,
 	})
+}
+
+func (s *Server) dialPod(ctx context.Context, pod, network string, port int) (net.Conn, error) {
+	return runtime.Dial(ctx, s.Runtime, pod, network, port)
 }

@@ -27,6 +27,9 @@ const (
 	Secrets   Table[workload.Secret] = "secrets"
 )
 
+// QueueLengths holds, by a queue's name, the length that workloads scale by. A user sets it: bunnysim runs no queue.
+const QueueLengths Table[int64] = "run.queues"
+
 // Get returns one record.
 func (t Table[T]) Get(tx *Tx, id string) (T, error) {
 	var data []byte

@@ -9,6 +9,9 @@ package workload
 
 import "time"
 
+// ListeningPort stands for the TCP port that a pod listens on, in a Target or a TCPCheck. It is looked up for each connection.
+const ListeningPort = 0
+
 // Key names a workload. An ID is unique within its account.
 type Key struct {
 	Account string `json:"account"`
@@ -65,6 +68,8 @@ type ScaleTargets struct {
 	Window time.Duration `json:"window"`
 	// Cooldown is how long fewer pods must have sufficed before any goes.
 	Cooldown time.Duration `json:"cooldown"`
+	// Triggers ask for pods too, by queues and by the time of day.
+	Triggers *Triggers `json:"triggers,omitzero"`
 }
 
 // CPUBand is the range in which autoscaling keeps a pod's mean use, in cores.

@@ -107,9 +107,11 @@ type ContainerStatus struct {
 	Running  bool `json:"running,omitzero"`
 	Restarts int  `json:"restarts"`
 	// ExitCode is that of the last run that ended.
-	ExitCode *int   `json:"exitCode,omitzero"`
-	Usage    Usage  `json:"usage"`
-	Limits   Limits `json:"limits,omitzero"`
+	ExitCode *int `json:"exitCode,omitzero"`
+	// ExitReason says why it ended, or could not start.
+	ExitReason Reason `json:"exitReason,omitzero"`
+	Usage      Usage  `json:"usage"`
+	Limits     Limits `json:"limits,omitzero"`
 	// Probes holds the recent results of each probe, oldest first.
 	Probes map[ProbeRole][]ProbeResult `json:"probes,omitempty"`
 }

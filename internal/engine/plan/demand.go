@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -41,7 +40,7 @@ func (d *demand) note(n need) {
 }
 
 // add takes in a sample. While pods are starting one is needed, since a visitor may be waiting for it.
-func (d *demand) add(latest total, targets workload.ScaleTargets, starting bool) {
+func (d *demand) add(latest total, targets workload.ScaleTargets, triggered need, starting bool) {
 	d.totals = append(slices.DeleteFunc(d.totals, func(old total) bool { return latest.at.Sub(old.at) >= targets.Window }), latest)
 	var mean total
 	for _, t := range d.totals {
@@ -55,7 +54,7 @@ func (d *demand) add(latest total, targets workload.ScaleTargets, starting bool)
 	next := need{at: latest.at, why: "there is no load"}
 	consider := func(load, target float64, format string) {
 		if target > 0 && load > target*float64(next.pods) {
-			next.pods, next.why = int(min(math.Ceil(load/target), math.MaxInt32)), fmt.Sprintf(format, load)
+			next.pods, next.why = podsFor(load, target), fmt.Sprintf(format, load)
 		}
 	}
 	consider(mean.requests, targets.Requests, "%.1f requests arrive a second")
@@ -64,12 +63,15 @@ func (d *demand) add(latest total, targets workload.ScaleTargets, starting bool)
 	consider(mean.memory/(1<<20), float64(targets.MemoryBytes)/(1<<20), "its pods use %.0f MiB")
 
 	visited := mean.requests+mean.connections > 0
-	byUseAlone := targets.Requests+targets.Connections == 0 && (targets.CPUs > 0 || targets.MemoryBytes > 0)
+	byUseAlone := targets.Requests+targets.Connections == 0 && targets.Triggers == nil && (targets.CPUs > 0 || targets.MemoryBytes > 0)
 	switch {
 	case visited || starting || byUseAlone:
 		next.pods = max(next.pods, 1)
 	case next.pods == 1:
 		next.pods, next.why = 0, "there is no load"
+	}
+	if triggered.pods > next.pods {
+		next.pods, next.why = triggered.pods, triggered.why
 	}
 	d.note(next)
 }

@@ -56,7 +56,7 @@ func (w *World) SampleLoad(spec workload.Spec, now time.Time, span time.Duration
 				r.load.add(reading{at: now, cpus: sum.cpus / float64(len(ready))}, *rev.Scale.CPU)
 				scales = true
 			case rev.Scale.Targets != nil:
-				r.demand.add(sum, *rev.Scale.Targets, !gs.get(rev.Name, name, t.target()).done())
+				r.demand.add(sum, *rev.Scale.Targets, t.triggered, !gs.get(rev.Name, name, t.target()).done())
 				scales = true
 			}
 		}

@@ -125,20 +125,21 @@ func (w *World) podStatus(p *Pod) workload.PodStatus {
 			results[role] = slices.Clone(kept)
 		}
 		s.Containers = append(s.Containers, workload.ContainerStatus{
-			Name:     c.Name,
-			Phase:    c.phase(),
-			Reason:   why.Reason,
-			Message:  why.Message,
-			Image:    declared.Image,
-			ImageID:  v.Images[c.Name],
-			RunID:    c.RunID,
-			Run:      c.Runs,
-			Running:  c.Running,
-			Restarts: c.Restarts,
-			ExitCode: c.ExitCode,
-			Usage:    c.usage,
-			Limits:   declared.Limits,
-			Probes:   results,
+			Name:       c.Name,
+			Phase:      c.phase(),
+			Reason:     why.Reason,
+			Message:    why.Message,
+			Image:      declared.Image,
+			ImageID:    v.Images[c.Name],
+			RunID:      c.RunID,
+			Run:        c.Runs,
+			Running:    c.Running,
+			Restarts:   c.Restarts,
+			ExitCode:   c.ExitCode,
+			ExitReason: c.LastExit.Reason,
+			Usage:      c.usage,
+			Limits:     declared.Limits,
+			Probes:     results,
 		})
 	}
 	return s

@@ -57,6 +57,8 @@ type track struct {
 
 	restoringSince time.Time
 	arrivals       arrivals
+	// triggered is what the last look at its triggers called for.
+	triggered need
 }
 
 // region is a track in one region.

@@ -24,7 +24,7 @@ func (r *Runner) probeTarget(i int, c *plan.Container, adopted time.Time) probes
 		Start:  c.StartedAt,
 		From:   probes.Verdict{Started: c.Started, Ready: c.Ready},
 		Dial: func(ctx context.Context, network string, port int) (net.Conn, error) {
-			conn, err := r.cfg.Runtime.Dial(ctx, r.pod.ID, network, port)
+			conn, err := runtime.Dial(ctx, r.cfg.Runtime, r.pod.ID, network, port)
 			return conn, r.ignoreIfGone(err)
 		},
 		Exec: func(ctx context.Context, args []string, output io.Writer) (int, error) {
