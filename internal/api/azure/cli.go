@@ -16,7 +16,7 @@ func (s service) mountCLI(m mounting) (api.Hooks, error) {
 	return api.Hooks{}, nil
 }
 
-// cliRoutes are the calls of Resource Manager that az makes besides those of a deployment.
+// cliRoutes are the calls of Resource Manager by which a client finds its way around.
 func (s service) cliRoutes() []route {
 	const (
 		get, post = http.MethodGet, http.MethodPost
@@ -33,9 +33,12 @@ func (s service) cliRoutes() []route {
 		noSource       = "bunnysim does not emulate deployment from source control. Build the image, and give it to the app."
 	)
 	routes := []route{
+		{get, "", listSubscriptions},
+		{get, "/:subscription", getSubscription},
+		{get, "/:subscription/providers", listProviders},
 		{get, "/:subscription/locations", listLocations},
-		{get, providers + ":namespace", getProvider("")},
-		{post, providers + ":namespace/register", getProvider("")},
+		{get, providers + ":namespace", getProvider},
+		{post, providers + ":namespace/register", getProvider},
 		{post, providers + ":namespace/unregister", notEmulated("In bunnysim every provider is registered, and stays so.")},
 		{post, providers + appNamespace + "/getCustomDomainVerificationId", getVerificationID},
 		{post, app + "/getAuthToken", s.getAppToken},

@@ -1,7 +1,6 @@
 package azure
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -61,13 +60,10 @@ func listProviders(c echo.Context) error {
 	return answerList(c, all)
 }
 
-// getProvider answers for this namespace or, given none, for the one in the path.
-func getProvider(namespace string) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		known, all := knownProvider{namespace: cmp.Or(namespace, c.Param("namespace"))}, knownProviders()
-		if i := slices.IndexFunc(all, func(k knownProvider) bool { return strings.EqualFold(k.namespace, known.namespace) }); i >= 0 {
-			known = all[i]
-		}
-		return c.JSON(http.StatusOK, known.describe(c))
+func getProvider(c echo.Context) error {
+	known, all := knownProvider{namespace: c.Param("namespace")}, knownProviders()
+	if i := slices.IndexFunc(all, func(k knownProvider) bool { return strings.EqualFold(k.namespace, known.namespace) }); i >= 0 {
+		known = all[i]
 	}
+	return c.JSON(http.StatusOK, known.describe(c))
 }
