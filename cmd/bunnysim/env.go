@@ -10,7 +10,7 @@ func newEnv() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "env",
 		Short: "Print the variables that point clients at a server",
-		Long: "Print the variables that point Terraform, Pulumi and the bunny CLI at a running server:\n" +
+		Long: "Print the variables that point Terraform, Pulumi, az and the bunny CLI at a running server:\n" +
 			"its addresses, its CA, and a key in place of any real one.\n\n" +
 			"It sets no proxy, so a program with https://api.bunny.net written in still\n" +
 			"calls the real service. Start such a program with `bunnysim run`.",

@@ -43,7 +43,7 @@ func newRoot() *cobra.Command {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Server Commands:", stopWhenOutputCloses(newDemo()), stopWhenOutputCloses(newServe()), newRun(), newEnv(), newClone())
+	group("Server Commands:", stopWhenOutputCloses(newDemo()), stopWhenOutputCloses(newServe()), newRun(), newEnv(), newAz(), newClone())
 	group("Project Commands:", workCommands()...)
 	group("App Commands:", newUp(), newRedeploy(), newRollback(), newPs(), newDescribe(), newLogs(), newEvents(), newVisits(), newPurge(), newExec(), newPortForward(), newDown())
 	group("Commands for Tests:", newWait(), newURL(), newFault(), newAdvance(), newReset())

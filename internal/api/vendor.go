@@ -36,7 +36,7 @@ type Vendor struct {
 	Migrations []state.Migration
 }
 
-// Domains are host names. Each of Served and Refused also stands for the names below it.
+// Domains are host names. Each of Served, Refused and Local also stands for the names below it.
 type Domains struct {
 	// API hosts lead to the server's API.
 	API []string
@@ -44,6 +44,8 @@ type Domains struct {
 	Served []string
 	// Refused names are the vendor's too. Unless one is among the others, it is not emulated.
 	Refused []string
+	// Local names are below localhost, and have no port where the API gives them. Their ports 80 and 443 lead to the edge.
+	Local []string
 }
 
 // Platform is what a vendor builds on. A vendor's packages declare small

@@ -18,9 +18,11 @@ type Domains struct {
 	API, Served []string
 	// Refused names are not emulated, unless they are among the others.
 	Refused []string
+	// Local names are no production names, but their ports 80 and 443 are taken as if they were served.
+	Local []string
 }
 
-// All returns every name, the API's hosts last.
+// All returns every production name, the API's hosts last.
 func (d Domains) All() []string { return slices.Concat(d.Served, d.Refused, d.API) }
 
 // hostName drops the port, and what else differs between spellings of one host.

@@ -127,7 +127,8 @@ func (p *Proxy) enter() bool {
 func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 	name := hostName(r.URL.Host)
 	_, notAddress := netip.ParseAddr(name)
-	isProduction := within(name, p.config.Domains.All()...)
+	onWebPort := slices.Contains([]string{"", "80", "443"}, r.URL.Port())
+	isProduction := within(name, p.config.Domains.All()...) || onWebPort && within(name, p.config.Domains.Local...)
 	switch {
 	case name == "":
 		p.refuse(w, r, http.StatusBadRequest, "This is the proxy of `bunnysim run`. The emulator is at %s.", p.config.Emulator)
@@ -149,7 +150,7 @@ func (p *Proxy) route(w http.ResponseWriter, r *http.Request) {
 func (p *Proxy) emulate(w http.ResponseWriter, r *http.Request) {
 	name, emulator := hostName(r.Host), p.config.Emulator
 	isAPI := slices.Contains(p.config.Domains.API, name)
-	if !isAPI && !within(name, p.config.Domains.Served...) {
+	if !isAPI && !within(name, p.config.Domains.Served...) && !within(name, p.config.Domains.Local...) {
 		p.refuse(w, r, http.StatusNotImplemented, "bunnysim does not emulate %s, and passes nothing on to the real service.", name)
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,7 +28,7 @@ const (
 // zero. The command stays in our process group, so that it can use the terminal
 // and the shell's job control covers both of us.
 func runChild(interrupt context.Context, args []string, variables []api.Variable) error {
-	child := exec.Command(args[0], args[1:]...)
+	child := exec.Command(shimmed(args[0], variables), args[1:]...)
 	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
 	child.Env = os.Environ()
 	for _, v := range variables {
@@ -64,6 +65,18 @@ func runChild(interrupt context.Context, args []string, variables []api.Variable
 			return asExitCode(err)
 		}
 	}
+}
+
+// shimmed returns the command's stand-in, if the variables put a folder with one first on PATH.
+func shimmed(command string, variables []api.Variable) string {
+	for _, v := range variables {
+		if v.Name == "PATH" && filepath.Base(command) == command {
+			if path, err := exec.LookPath(filepath.Join(filepath.SplitList(v.Value)[0], command)); err == nil {
+				return path
+			}
+		}
+	}
+	return command
 }
 
 func asExitCode(err error) error {

@@ -53,15 +53,8 @@ func Command(interrupt context.Context, options Options, args []string) error {
 	if err != nil {
 		return err
 	}
-	// A closed pipe, as after `2>&1 | head`, is the command's to act on, and must not end us before the clean-up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
-	r := &runner{Options: options}
-	console := telemetry.NewConsole(os.Stderr, display.InColour(os.Stderr))
-	if r.log = slog.New(onlyWarnings(console)); r.Verbose {
-		r.log = slog.New(console)
-	}
-	if r.scratch, err = os.MkdirTemp("", "bunnysim-run-"); err != nil {
+	r, err := newRunner(options)
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(r.scratch)
@@ -73,6 +66,20 @@ func Command(interrupt context.Context, options Options, args []string) error {
 		findings[i] = f.Finding
 	}
 	return r.Refuse(findings)
+}
+
+// newRunner makes the scratch folder, which the caller removes.
+func newRunner(options Options) (r *runner, err error) {
+	// A closed pipe, as after `2>&1 | head`, is the command's to act on, and must not end us before the clean-up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	r = &runner{Options: options}
+	console := telemetry.NewConsole(os.Stderr, display.InColour(os.Stderr))
+	if r.log = slog.New(onlyWarnings(console)); r.Verbose {
+		r.log = slog.New(console)
+	}
+	r.scratch, err = os.MkdirTemp("", "bunnysim-run-")
+	return r, err
 }
 
 func (r *runner) execute(interrupt context.Context, chosen []api.Vendor, args []string) error {
@@ -98,25 +105,18 @@ func (r *runner) execute(interrupt context.Context, chosen []api.Vendor, args []
 	}
 	defer r.cleanUp(finish)
 
-	emulator, err := url.Parse(r.URL)
-	if err != nil {
-		return err
-	}
-	proxy, err := intercept.Start(intercept.Config{Emulator: emulator, Authority: authority, Domains: domains, Getenv: os.Getenv, Log: r.log})
+	proxy, to, err := r.startProxy(ctx, authority, proxyCA)
 	if err != nil {
 		return err
 	}
 	defer r.cleanUp(proxy.Close)
 
-	to, serverCA, err := locate(ctx, r.Connection)
-	if err == nil {
-		to.proxy, err = proxy.URL(), to.trust(r.scratch, proxyCA, serverCA)
-	}
+	az, err := to.leadAz(chosen, r.scratch)
 	if err != nil {
 		return err
 	}
 	node, err := leadNode(r.scratch, domains.All(), proxy.DirectPort())
-	variables := append(to.variables(chosen, os.Environ()), node)
+	variables := append(append(to.variables(chosen, os.Environ()), az...), node)
 	if err == nil && to.bundle != "" {
 		var php api.Variable
 		php, err = leadPHP(r.scratch, to.bundle)
@@ -129,6 +129,27 @@ func (r *runner) execute(interrupt context.Context, chosen []api.Vendor, args []
 		r.log.Warn(warning)
 	}
 	return runChild(interrupt, args, variables)
+}
+
+// startProxy returns a proxy, which the caller closes, and the destination that leads through it.
+func (r *runner) startProxy(ctx context.Context, authority *intercept.Authority, proxyCA []byte) (*intercept.Proxy, destination, error) {
+	to, serverCA, err := locate(ctx, r.Connection)
+	if err == nil {
+		err = to.trust(r.scratch, proxyCA, serverCA)
+	}
+	if err != nil {
+		return nil, to, err
+	}
+	emulator, err := url.Parse(r.URL)
+	if err != nil {
+		return nil, to, err
+	}
+	domains := vendors.Domains(vendors.All())
+	proxy, err := intercept.Start(intercept.Config{Emulator: emulator, Authority: authority, Domains: domains, Getenv: os.Getenv, Log: r.log})
+	if err == nil {
+		to.proxy = proxy.URL()
+	}
+	return proxy, to, err
 }
 
 // watch follows the server until finish. A throwaway one prints its refusals and findings by itself.

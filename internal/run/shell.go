@@ -22,7 +22,7 @@ type ShellOptions struct {
 	Shell string
 	// Vendor keeps to one vendor's variables.
 	Vendor string
-	// DataDir keeps the bundle of trusted roots.
+	// DataDir keeps the bundle of trusted roots, and az's configuration.
 	DataDir string
 }
 
@@ -43,7 +43,11 @@ func PrintVariables(ctx context.Context, out io.Writer, o ShellOptions, warn fun
 	if err != nil {
 		warn(err)
 	}
-	for _, v := range to.variables(chosen, os.Environ()) {
+	az, err := to.leadAz(chosen, o.DataDir)
+	if err != nil {
+		warn(err)
+	}
+	for _, v := range append(to.variables(chosen, os.Environ()), az...) {
 		fmt.Fprintln(out, assign(v))
 	}
 	if display.IsTerminal(out) {

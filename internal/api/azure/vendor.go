@@ -15,7 +15,7 @@ func Vendor() api.Vendor {
 		Name:        "azure",
 		Mount:       mountVendor,
 		Locate:      locate,
-		Domains:     api.Domains{Served: []string{"vault.azure.net"}},
+		Domains:     api.Domains{Served: []string{"vault.azure.net"}, Local: []string{domainSuffix[1:]}},
 		Variables:   variables,
 		SecretWords: []string{"connectionstring", "certificatevalue"},
 		Snapshot:    snapshot.Schema{Rules: snapshotRules(), Recipients: recipients, Rename: rename},
