@@ -2,7 +2,6 @@ package gamelift
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/bunnysim/bunnysim/internal/state"
@@ -21,24 +20,26 @@ const (
 
 // fleet is a container fleet as it is stored.
 type fleet struct {
-	ID, Region   string
-	Created      timestamp
-	DeploymentID string `json:",omitzero"`
-	// Settings have their defaults filled in.
-	Settings  fleetSettings
-	GroupsFit int   `json:",omitzero"`
+	ID, Region string
+	Created    timestamp
+	// release is what the fleet runs, or is being deployed.
+	release
+	// Fallback is what a running deployment returns to if it fails.
+	Fallback *release `json:",omitzero"`
+	// Earlier are the versions that groups still run, besides those of the release.
+	Earlier []*version `json:",omitempty"`
+	// Deployments are the latest ones, the oldest first.
+	Deployments []deployment `json:",omitempty"`
+	// Activated is set once a deployment has been completed.
+	Activated bool  `json:",omitzero"`
 	Tags      []tag `json:",omitempty"`
-	// GameServer and PerInstance are the versions that it runs. Either may be nil.
-	GameServer  *version `json:",omitzero"`
-	PerInstance *version `json:",omitzero"`
 	// Locations start with Region.
-	Locations []location
-	// AwaitsSDK is unset in the fleets of versions that had no server SDK.
-	AwaitsSDK bool `json:",omitzero"`
+	Locations       []location
+	ScalingPolicies []scalingPolicy `json:",omitempty"`
 }
 
 // hostsSessions reports whether the fleet is ACTIVE or UPDATING.
-func (f fleet) hostsSessions() bool { return f.GameServer != nil }
+func (f fleet) hostsSessions() bool { return f.Activated }
 
 // fleetSettings are the members that a fleet is created with, and described by.
 type fleetSettings struct {
@@ -72,98 +73,19 @@ type logSettings struct {
 	LogGroupArn    *string `json:",omitzero" range:"1..512" form:"logGroup"`
 }
 
-// location is a fleet's capacity in one region. It has as many instances as are desired.
-type location struct {
-	Name      string
-	Min, Max  int
-	Instances []instance `json:",omitempty"`
-}
-
-// instance stands for a machine: its groups share volumes, and nothing else.
-type instance struct {
-	ID      string
-	Created timestamp
-	// Initial instances came with the fleet, which is ACTIVE once they have been.
-	Initial bool `json:"Founding,omitzero"`
-}
-
-func newInstance() instance {
-	return instance{ID: "i-" + workload.RandomID("0123456789abcdef", 17), Created: now()}
-}
-
-// group is one running copy of a definition.
-type group struct {
-	// name is the name of its revision and, for a game server group, of its compute.
-	name     string
-	version  *version
-	instance instance
-	location string
-	// firstPort is the connection port of its first container port, where that is free.
-	firstPort int
-	// outdated groups are about to go, so game sessions are placed on others first.
-	outdated bool
-	// awaitsSDK is unset in the groups that a version without the server SDK started. They are ready once they run.
-	awaitsSDK bool
-}
-
-// groups lists all that the fleet runs, by location and instance.
-func (f fleet) groups() (groups []group) {
-	for _, l := range f.Locations {
-		for _, in := range l.Instances {
-			port := f.Settings.ConnectionPorts.FromPort
-			add := func(name string, v *version) {
-				groups = append(groups, group{name, v, in, l.Name, port, false, f.AwaitsSDK})
-				port += v.portCount()
-			}
-			for n := range or(f.Settings.GroupsPerInstance, 0) {
-				add(fmt.Sprintf("%s/game-%d", in.ID, n+1), f.GameServer)
-			}
-			if f.PerInstance != nil {
-				add(in.ID, f.PerInstance)
-			}
-		}
-	}
-	return groups
-}
-
-func (g group) isCompute() bool { return g.version.ContainerGroupType == gameServerGroup }
-
-// versions lists the versions that the fleet runs, the game server's first.
-func (f fleet) versions() []*version {
-	return slices.DeleteFunc([]*version{f.GameServer, f.PerInstance}, func(v *version) bool { return v == nil })
-}
-
+// uses reports whether the fleet runs a version, or may yet.
 func (f fleet) uses(versionARN string) bool {
-	return slices.ContainsFunc(f.versions(), func(v *version) bool { return v.ARN == versionARN })
+	return f.version(versionARN) != nil || f.Fallback != nil && findVersion(f.Fallback.versions(), versionARN) != nil
 }
 
-// portsPerInstance is the number of connection ports that an instance needs.
-func (f fleet) portsPerInstance() (count int) {
-	if f.GameServer != nil {
-		count = *f.Settings.GroupsPerInstance * f.GameServer.portCount()
-	}
-	if f.PerInstance != nil {
-		count += f.PerInstance.portCount()
-	}
-	return count
+// version returns the version with an ARN that the release or a group has, or nil.
+func (f fleet) version(arn string) *version {
+	return findVersion(append(f.versions(), f.Earlier...), arn)
 }
 
-// checkSize holds the fleet, as it would be with this many instances, to bunnysim's limits.
-func (f fleet) checkSize(instances int) error {
-	tooMany := func(what string, count, limit int) error {
-		return refuse(limitExceeded, "The fleet would have %d %s, and bunnysim allows a fleet %d.", count, what, limit)
-	}
-	groups := or(f.Settings.GroupsPerInstance, 0)
-	if f.PerInstance != nil {
-		groups++
-	}
-	switch {
-	case instances > maxInstances:
-		return tooMany("instances", instances, maxInstances)
-	case instances*groups > maxGroups:
-		return tooMany("container groups", instances*groups, maxGroups)
-	case instances*f.portsPerInstance() > maxPorts:
-		return tooMany("mapped ports", instances*f.portsPerInstance(), maxPorts)
+func findVersion(among []*version, arn string) *version {
+	if i := slices.IndexFunc(among, func(v *version) bool { return v.ARN == arn }); i >= 0 {
+		return among[i]
 	}
 	return nil
 }
@@ -206,8 +128,10 @@ func (s scope) saveFleet(f fleet) error {
 	return errors.Join(fleets.Put(s.tx, s.id(f.ID), f), state.Workloads.Put(s.tx, f.ID, spec), s.setRoutes(f.ID, f.routes(s.tx.Account())))
 }
 
-func (s scope) removeFleet(id string) error {
-	return errors.Join(fleets.Delete(s.tx, s.id(id)), state.Workloads.Delete(s.tx, id), fleetEvents.Delete(s.tx, id), s.setRoutes(id, nil))
+func (s scope) removeFleet(f fleet) error {
+	f.cancelDeployment()
+	return errors.Join(s.finishRequests(&f),
+		fleets.Delete(s.tx, s.id(f.ID)), state.Workloads.Delete(s.tx, f.ID), fleetEvents.Delete(s.tx, f.ID), s.setRoutes(f.ID, nil))
 }
 
 func (s scope) setRoutes(fleetID string, routes []workload.Route) (err error) {

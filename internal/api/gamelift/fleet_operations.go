@@ -16,15 +16,24 @@ func (h *handlers) fleetOperations() map[target]operation {
 		{gameLift, "UntagResource"}:       serve(writing(untagResource)),
 		{gameLift, "ListTagsForResource"}: serve(reading(listTags)),
 
-		{gameLift, "CreateContainerFleet"}:               serve(h.createFleet),
+		{gameLift, "CreateContainerFleet"}:               serve(changing(h.config, createFleet)),
+		{gameLift, "UpdateContainerFleet"}:               serve(changing(h.config, updateFleet)),
 		{gameLift, "DescribeContainerFleet"}:             serve(h.describeFleet),
-		{gameLift, "ListContainerFleets"}:                serve(h.listFleets),
+		{gameLift, "ListContainerFleets"}:                serve(reading(h.listFleets)),
 		{gameLift, "DeleteContainerFleet"}:               serve(writing(deleteFleet)),
 		{gameLift, "DescribeFleetEvents"}:                serve(reading(describeFleetEvents)),
-		{gameLift, "UpdateFleetCapacity"}:                serve(writing(updateCapacity)),
-		{gameLift, "DescribeFleetCapacity"}:              serve(h.describeCapacity),
-		{gameLift, "DescribeFleetLocationCapacity"}:      serve(h.describeLocationCapacity),
+		{gameLift, "UpdateFleetCapacity"}:                serve(changing(h.config, updateCapacity)),
+		{gameLift, "DescribeFleetCapacity"}:              serve(reading(h.describeCapacity)),
+		{gameLift, "DescribeFleetLocationCapacity"}:      serve(reading(h.describeLocationCapacity)),
 		{gameLift, "DescribeContainerGroupPortMappings"}: serve(h.describePortMappings),
+
+		{gameLift, "DescribeFleetDeployment"}: serve(reading(h.describeDeployment)),
+		{gameLift, "ListFleetDeployments"}:    serve(reading(listDeployments)),
+		{gameLift, "CreateFleetLocations"}:    serve(changing(h.config, createLocations)),
+		{gameLift, "DeleteFleetLocations"}:    serve(changing(h.config, deleteLocations)),
+		{gameLift, "PutScalingPolicy"}:        serve(changing(h.config, putScalingPolicy)),
+		{gameLift, "DescribeScalingPolicies"}: serve(reading(describeScalingPolicies)),
+		{gameLift, "DeleteScalingPolicy"}:     serve(writing(deleteScalingPolicy)),
 
 		{cloudControl, "CreateResource"}:           serve(createResource),
 		{cloudControl, "UpdateResource"}:           serve(updateResource),
@@ -38,5 +47,5 @@ func (h *handlers) fleetOperations() map[target]operation {
 }
 
 func (h *handlers) fleetHooks() api.Hooks {
-	return api.Hooks{Reconcile: (&copier{config: h.config}).reconcile}
+	return api.JoinHooks(api.Hooks{Reconcile: (&copier{config: h.config}).reconcile}, (&deployer{config: h.config}).hooks())
 }

@@ -7,6 +7,15 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
+// The statuses of a fleet, and of its locations.
+const (
+	fleetPending    = "PENDING"
+	fleetCreated    = "CREATED"
+	fleetActivating = "ACTIVATING"
+	fleetActive     = "ACTIVE"
+	fleetUpdating   = "UPDATING"
+)
+
 // fleetRef is the member of a request that says which fleet it is about.
 type fleetRef struct {
 	FleetID string `json:"FleetId" required:"yes" range:"1..512" form:"fleet"`
@@ -43,8 +52,8 @@ func (f fleet) view(statusIn func(location string) string) fleetView {
 	if v := f.PerInstance; v != nil {
 		view.PerInstanceName, view.PerInstanceARN = v.Name, v.ARN
 	}
-	if f.DeploymentID != "" {
-		view.DeploymentDetails = &deploymentDetails{f.DeploymentID}
+	if d := f.latestDeployment(); d != nil {
+		view.DeploymentDetails = &deploymentDetails{d.ID}
 	}
 	for _, l := range f.Locations {
 		view.LocationAttributes = append(view.LocationAttributes, locationView{l.Name, statusIn(l.Name)})
@@ -57,6 +66,10 @@ type liveFleet struct {
 	fleet
 	account string
 	status  workload.Status
+}
+
+func (c config) live(s scope, f fleet) liveFleet {
+	return liveFleet{f, s.tx.Account(), c.Engine.Status(f.key(s.tx.Account()))}
 }
 
 func (h *handlers) withStatus(from caller, f fleet) liveFleet {
@@ -86,18 +99,32 @@ func (f liveFleet) pod(g group) workload.PodStatus {
 	return workload.PodStatus{}
 }
 
-// statusIn never goes back from ACTIVE: later trouble shows in the computes.
+// statusIn gives the status of a location, or of the fleet for "". Trouble outside a deployment shows only in the computes.
 func (f liveFleet) statusIn(location string) string {
-	starting := func(g group) bool {
+	d := f.latestDeployment()
+	switch {
+	case d == nil, !f.Activated && !d.running():
+		return fleetCreated
+	case !f.Activated:
+		return fleetActivating
+	case d.running() && (location == "" || !f.deployedIn(location)):
+		return fleetUpdating
+	}
+	// A fleet that was loaded from a snapshot has been deployed, but not here.
+	loading := func(g group) bool {
 		return g.instance.Initial && (location == "" || g.location == location) && !f.hasBeenReady(g)
 	}
-	switch {
-	case f.GameServer == nil:
-		return "CREATED"
-	case slices.ContainsFunc(f.groups(), starting):
-		return "ACTIVATING"
+	if d.Status != deploymentImpaired && slices.ContainsFunc(f.groups(), loading) {
+		return fleetActivating
 	}
-	return "ACTIVE"
+	return fleetActive
+}
+
+// deployedIn reports whether a location has only groups of the release, and all have been ready.
+func (f liveFleet) deployedIn(location string) bool {
+	return !slices.ContainsFunc(f.groups(), func(g group) bool {
+		return g.location == location && (g.generation != f.Generation || !f.hasBeenReady(g))
+	})
 }
 
 func (h *handlers) describeFleet(from caller, in fleetRef) (fleetAnswer, error) {
@@ -134,27 +161,23 @@ type fleetsAnswer struct {
 	NextToken       string      `json:",omitzero"`
 }
 
-func (h *handlers) listFleets(from caller, in listFleetsInput) (fleetsAnswer, error) {
-	listed, next, err := h.pageOfFleets(from, in.paging, func(f fleet) bool { return in.matches(from.region, f.versions()...) })
+func (h *handlers) listFleets(s scope, in listFleetsInput) (fleetsAnswer, error) {
+	listed, next, err := s.pageOfFleets(in.paging, func(f fleet) bool { return in.matches(s.region, f.versions()...) })
 	answer := fleetsAnswer{NextToken: next}
 	for _, f := range listed {
-		answer.ContainerFleets = append(answer.ContainerFleets, f.view(f.statusIn))
+		answer.ContainerFleets = append(answer.ContainerFleets, f.view(h.config.live(s, f).statusIn))
 	}
 	return answer, err
 }
 
 // pageOfFleets lists the oldest first.
-func (h *handlers) pageOfFleets(from caller, in paging, wanted func(fleet) bool) (live []liveFleet, next string, err error) {
-	stored, err := reading(func(s scope, _ nothing) ([]fleet, error) { return s.fleets() })(from, nothing{})
+func (s scope) pageOfFleets(in paging, wanted func(fleet) bool) (listed []fleet, next string, err error) {
+	stored, err := s.fleets()
 	if err != nil {
 		return nil, "", err
 	}
 	stored = slices.DeleteFunc(stored, func(f fleet) bool { return !wanted(f) })
-	stored, next, err = page(stored, func(f fleet) string { return fmt.Sprintf("%016.3f %s", f.Created, f.ID) }, in.Limit, in.NextToken)
-	for _, f := range stored {
-		live = append(live, h.withStatus(from, f))
-	}
-	return live, next, err
+	return page(stored, func(f fleet) string { return fmt.Sprintf("%016.3f %s", f.Created, f.ID) }, in.Limit, in.NextToken)
 }
 
 func deleteFleet(s scope, in fleetRef) (nothing, error) {
@@ -162,5 +185,5 @@ func deleteFleet(s scope, in fleetRef) (nothing, error) {
 	if err != nil {
 		return nothing{}, err
 	}
-	return nothing{}, s.removeFleet(f.ID)
+	return nothing{}, s.removeFleet(f)
 }

@@ -100,7 +100,7 @@ func TestAFleetThatCannotRunIsRefused(t *testing.T) {
 	refused("InvalidRequest", `no container group definition "ghost"`, "ghost")
 	refused("InvalidRequest", "is a PER_INSTANCE group", "daemon")
 	refused("InvalidRequest", "5.2.0 or later", "old")
-	refused("InvalidRequest", `does not fit on a c5.large (2 vCPU, 4096 MiB) beside the group "daemon"`, "big", withDaemon)
+	refused("InvalidRequest", `does not fit on a c5.large (2 vCPU, 3840 MiB for containers) beside the group "daemon"`, "big", withDaemon)
 	refused("InvalidRequest", "only 2 of", "arena", `"GameServerContainerGroupsPerInstance": 3`)
 	refused("InvalidRequest", "must hold the 2 ports", "arena", `"InstanceConnectionPortRange": {"FromPort": 5000, "ToPort": 5000}`)
 	refused("InvalidRequest", "reserved ports", "arena", `"InstanceConnectionPortRange": {"FromPort": 4191, "ToPort": 5000}`)
@@ -163,7 +163,7 @@ func TestEachContainerMayUseTheGroupsTotalsUpToItsHardLimit(t *testing.T) {
 	r.define(group(sides, `"Name": "uncapped", "TotalVcpuLimit": null`, game(`"Vcpu": 0.25`)))
 	r.launch(oneGroup)
 	r.want(r.call("DescribeContainerFleet", r.launch(oneGroup, `"GameServerContainerGroupDefinitionName": "uncapped"`)),
-		"ContainerFleet.MaximumGameServerContainerGroupsPerInstance", "4")
+		"ContainerFleet.MaximumGameServerContainerGroupsPerInstance", "3")
 	for app, cpus := range map[string]string{"arena": "1 1 1", "uncapped": "null null null"} {
 		containers := r.sim("/apps/" + app).at("spec.revisions.0.template.containers")
 		if got, want := containers.each("limits.cpus")+", "+containers.each("limits.memoryBytes"), cpus+", 1073741824 67108864 1073741824"; got != want {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -73,54 +72,6 @@ func (s scope) restoreCopyJob(id string, job copyJob) error {
 		return fmt.Errorf("its version: %w", err)
 	}
 	return checkMembers(job).err()
-}
-
-var (
-	fleetIDPattern    = regexp.MustCompile(`^containerfleet-[0-9a-f-]+$`)
-	instanceIDPattern = regexp.MustCompile(`^i-[0-9a-f]+$`)
-)
-
-// restoreFleet takes the fleet's versions from their own table, which has been checked.
-func (s scope) restoreFleet(id string, f fleet) error {
-	if id != s.id(f.ID) || f.Region != s.region || !fleetIDPattern.MatchString(f.ID) {
-		return snapshot.ErrWrongID
-	}
-	if other, err := state.Workloads.Get(s.tx, f.ID); err == nil {
-		return fmt.Errorf("%s has the same ID", other.Name)
-	}
-	if err := cmp.Or(checkMembers(f.Settings).err(), checkMembers(struct{ Tags []tag }{f.Tags}).err(), f.checkLocations()); err != nil {
-		return err
-	}
-	arnOf := func(v *version) *string {
-		if v == nil {
-			return nil
-		}
-		return &v.ARN
-	}
-	if err := s.configure(&f, arnOf(f.GameServer), arnOf(f.PerInstance)); err != nil {
-		return err
-	}
-	return s.saveFleet(f)
-}
-
-func (f fleet) checkLocations() error {
-	if len(f.Locations) == 0 || f.Locations[0].Name != f.Region {
-		return errors.New("its first location must be its region")
-	}
-	seen := map[string]bool{}
-	for _, l := range f.Locations {
-		if seen[l.Name] || !forms["name"].pattern().MatchString(l.Name) || l.Min < 0 || len(l.Instances) < l.Min || len(l.Instances) > l.Max {
-			return fmt.Errorf("the location %.64q must have a name of its own, and from Min to Max instances", l.Name)
-		}
-		seen[l.Name] = true
-		for _, in := range l.Instances {
-			if seen[in.ID] || !instanceIDPattern.MatchString(in.ID) {
-				return fmt.Errorf("the instance %.64q must have an ID of its own, such as i-0a1b", in.ID)
-			}
-			seen[in.ID] = true
-		}
-	}
-	return nil
 }
 
 func restoreRequest(_ *state.Tx, id string, r request) error {
