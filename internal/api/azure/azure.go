@@ -77,7 +77,7 @@ func mountVendor(server *api.Server, p api.Platform) (api.Hooks, error) {
 	m := mounting{server, dialect, server.Mount(dialect, subscriptionsPath)}
 	m.add(s.routes()...)
 	hooks := []api.Hooks{{Reconcile: s.reconcile}}
-	for _, mount := range []func(mounting) (api.Hooks, error){s.mountScaling, s.mountVaults, s.mountCLI} {
+	for _, mount := range []func(mounting) (api.Hooks, error){s.mountStore, s.mountScaling, s.mountVaults, s.mountCLI} {
 		more, err := mount(m)
 		if err != nil {
 			return api.Hooks{}, err
@@ -86,11 +86,8 @@ func mountVendor(server *api.Server, p api.Platform) (api.Hooks, error) {
 	}
 
 	dialect.Respell = spellingOf(server.Routes()).respell
-	dialect.Readable = func(*http.Request, []byte) []byte { return []byte(api.NotKept) }
-	server.Mount(dialect, subscriptionsPath).Fallback("", func(c echo.Context) error {
-		// A 501 would be truer, but clients retry that for minutes.
-		return refuse(http.StatusBadRequest, "NotEmulated", "bunnysim does not emulate %s %s.", c.Request().Method, c.Request().URL.Path)
-	})
+	dialect.Readable = storedReadable
+	server.Mount(dialect, subscriptionsPath).Fallback("", checkRequest(s.serveStored))
 	return api.JoinHooks(hooks...), nil
 }
 
@@ -128,7 +125,6 @@ func (s service) routes() []route {
 		{put, group, s.writeGroup},
 		{patch, group, s.writeGroup},
 		{del, group, s.deleteGroup},
-		{get, group + "/resources", s.listResources},
 
 		{get, inSubscription + logsNamespace + "/deletedWorkspaces", listDeletedWorkspaces},
 		{get, inSubscription + workspaceType, s.listWorkspaces},

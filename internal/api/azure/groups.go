@@ -20,10 +20,12 @@ type group struct {
 	} `json:"properties"`
 }
 
-func findGroup(tx *state.Tx, c echo.Context) (group, error) {
-	g, err := find(tx, groups, groupID(c))
+func findGroup(tx *state.Tx, c echo.Context) (group, error) { return findGroupByID(tx, groupID(c)) }
+
+func findGroupByID(tx *state.Tx, id string) (group, error) {
+	g, err := find(tx, groups, id)
 	if isNotFound(err) {
-		err = refuse(http.StatusNotFound, "ResourceGroupNotFound", "The resource group %q was not found.", c.Param("group"))
+		err = refuse(http.StatusNotFound, "ResourceGroupNotFound", "The resource group %q was not found.", lastSegment(id))
 	}
 	return g, err
 }
@@ -92,49 +94,29 @@ func (s service) writeGroup(c echo.Context) error {
 	return c.JSON(status, g)
 }
 
-// contents are the resources of a group.
+// contents are the resources of a group or subscription that have tables of their own.
 type contents struct {
 	workspaces   []workspace
 	environments []environment
 	apps         []app
 }
 
-func contentsOf(tx *state.Tx, c echo.Context) (in contents, err error) {
-	if _, err := findGroup(tx, c); err != nil {
-		return in, err
-	}
+func contentsOf(tx *state.Tx, scope string) (in contents, err error) {
 	var errs [3]error
-	in.workspaces, errs[0] = listUnder(tx, workspaces, groupID(c))
-	in.environments, errs[1] = listUnder(tx, environments, groupID(c))
-	in.apps, errs[2] = listUnder(tx, apps, groupID(c))
+	in.workspaces, errs[0] = listUnder(tx, workspaces, scope)
+	in.environments, errs[1] = listUnder(tx, environments, scope)
+	in.apps, errs[2] = listUnder(tx, apps, scope)
 	return in, errors.Join(errs[:]...)
-}
-
-func (s service) listResources(c echo.Context) error {
-	var all []resource
-	err := s.Store.View(api.Account(c), func(tx *state.Tx) error {
-		in, err := contentsOf(tx, c)
-		for _, w := range in.workspaces {
-			all = append(all, w.resource)
-		}
-		for _, e := range in.environments {
-			all = append(all, e.Body.resource)
-		}
-		for _, a := range in.apps {
-			all = append(all, a.Body.resource)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return answerList(c, all)
 }
 
 // deleteGroup deletes all that is in the group too.
 func (s service) deleteGroup(c echo.Context) error {
 	err := s.Store.Update(api.Account(c), func(tx *state.Tx) error {
-		in, err := contentsOf(tx, c)
+		g, err := findGroup(tx, c)
+		if err != nil {
+			return err
+		}
+		in, err := contentsOf(tx, g.ID)
 		for _, a := range in.apps {
 			err = errors.Join(err, a.remove(tx))
 		}
@@ -144,7 +126,7 @@ func (s service) deleteGroup(c echo.Context) error {
 		for _, w := range in.workspaces {
 			err = errors.Join(err, workspaces.Delete(tx, keyOf(w.ID)))
 		}
-		return errors.Join(err, groups.Delete(tx, keyOf(groupID(c))))
+		return errors.Join(err, removeStoredUnder(tx, g.ID), groups.Delete(tx, keyOf(g.ID)))
 	})
 	if err != nil {
 		return err

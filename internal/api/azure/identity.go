@@ -2,7 +2,7 @@ package azure
 
 import "strings"
 
-// identity is a resource's managed identity. Its IDs are made up, and no token is issued for it.
+// identity is a resource's managed identity. Its IDs follow from the resource's.
 type identity struct {
 	Type         identityType                `json:"type"`
 	PrincipalID  string                      `json:"principalId,omitzero"`
@@ -33,6 +33,24 @@ func (i *identity) assign(owner, tenant string) {
 		i.PrincipalID, i.TenantID = guidOf(owner), tenant
 	}
 	for id := range i.UserAssigned {
-		i.UserAssigned[id] = assignedIdentity{guidOf(keyOf(id)), guidOf(keyOf(id) + "/client")}
+		i.UserAssigned[id] = userIdentityOf(id)
 	}
+}
+
+// userIdentityOf makes up the IDs of the user-assigned identity with this resource ID.
+func userIdentityOf(id string) assignedIdentity {
+	return assignedIdentity{guidOf(keyOf(id)), guidOf(keyOf(id) + "/client")}
+}
+
+const userIdentityType = "Microsoft.ManagedIdentity/userAssignedIdentities"
+
+func userIdentityKind() kind {
+	return kind{Type: userIdentityType, Acts: true, Write: func(w *write) error {
+		ids := userIdentityOf(w.ID)
+		w.Properties.remove("provisioningState")
+		w.Properties.set("principalId", ids.PrincipalID)
+		w.Properties.set("clientId", ids.ClientID)
+		w.Properties.set("tenantId", w.tenant)
+		return nil
+	}}
 }

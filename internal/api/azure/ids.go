@@ -15,6 +15,7 @@ const (
 	groupNamespace = "Microsoft.Resources"
 
 	groupType       = groupNamespace + "/resourceGroups"
+	deploymentType  = groupNamespace + "/deployments"
 	workspaceType   = logsNamespace + "/workspaces"
 	environmentType = appNamespace + "/managedEnvironments"
 	appType         = appNamespace + "/containerApps"

@@ -29,7 +29,7 @@ type resource struct {
 	ID         string            `json:"id"`
 	Name       string            `json:"name"`
 	Type       string            `json:"type"`
-	Location   string            `json:"location"`
+	Location   string            `json:"location,omitzero"`
 	Tags       map[string]string `json:"tags,omitzero"`
 	SystemData systemData        `json:"systemData,omitzero"`
 }
@@ -44,6 +44,11 @@ func (r resource) exists() bool { return r.ID != "" }
 // inherit checks what was sent, and gives it the identity of the resource that it replaces.
 func (r *resource) inherit(before resource, report *api.Report) {
 	regionName.check(report, "location", regionOf(r.Location), maxLabel)
+	r.replace(before, report)
+}
+
+// replace is inherit for a resource that needs no location.
+func (r *resource) replace(before resource, report *api.Report) {
 	if before.Location != "" && regionOf(r.Location) != regionOf(before.Location) {
 		report.Add("location", "must stay %s: a resource cannot move", before.Location)
 	}
@@ -102,17 +107,23 @@ func read[T any](s service, c echo.Context, table state.Table[T], id string) (re
 // readAll returns the resources of the request's group or, if it names none, of its subscription.
 func readAll[T any](s service, c echo.Context, table state.Table[T]) (records []T, err error) {
 	err = s.Store.View(api.Account(c), func(tx *state.Tx) error {
-		scope := subscriptionID(c)
-		if c.Param("group") != "" {
-			if _, err := findGroup(tx, c); err != nil {
-				return err
-			}
-			scope = groupID(c)
+		scope, err := scopeOf(tx, c)
+		if err != nil {
+			return err
 		}
 		records, err = listUnder(tx, table, scope)
 		return err
 	})
 	return records, err
+}
+
+// scopeOf returns the ID of the request's group, which must exist, or else that of its subscription.
+func scopeOf(tx *state.Tx, c echo.Context) (string, error) {
+	if c.Param("group") == "" {
+		return subscriptionID(c), nil
+	}
+	g, err := findGroup(tx, c)
+	return g.ID, err
 }
 
 // answerList answers with all items in one page.
@@ -133,10 +144,14 @@ func (s service) delete(c echo.Context, remove func(*state.Tx) error) error {
 	return answerDeleted(c)
 }
 
-// answerDeleted spares azurerm, from 5.2, ten seconds of sleep.
 func answerDeleted(c echo.Context) error {
-	c.Response().Header().Set("X-Go-Azure-Sdk-Skip-Polling-Delay", "true")
+	skipPollingDelay(c)
 	return c.NoContent(http.StatusOK)
+}
+
+// skipPollingDelay spares azurerm, from 5.2, ten seconds of sleep.
+func skipPollingDelay(c echo.Context) {
+	c.Response().Header().Set("X-Go-Azure-Sdk-Skip-Polling-Delay", "true")
 }
 
 // decode reads the body of a PUT, or what that of a PATCH makes of the stored resource.

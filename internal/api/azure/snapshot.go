@@ -19,6 +19,7 @@ func snapshotRules() []snapshot.Rule {
 		snapshot.Source(workspaces, func(_ *state.Tx, id string, w workspace) error { return checkID(id, w.resource, workspaceType) }),
 		snapshot.Source(environments, restoreEnvironment),
 		snapshot.Source(apps, restoreApp),
+		snapshot.Source(storedResources, restoreStored), snapshot.Optional(storedByName), snapshot.Optional(assignmentsByPrincipal),
 		snapshot.Optional(appsByWorkload), snapshot.Optional(appsByName), snapshot.Optional(appsByPort),
 	})
 }

@@ -3,6 +3,7 @@ package azure
 import (
 	"crypto/sha512"
 	"encoding/base64"
+	"errors"
 	"maps"
 	"net/http"
 	"strconv"
@@ -90,7 +91,7 @@ func (s service) deleteWorkspace(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		return workspaces.Delete(tx, keyOf(w.ID))
+		return errors.Join(removeStoredUnder(tx, w.ID), workspaces.Delete(tx, keyOf(w.ID)))
 	})
 }
 
