@@ -1,55 +1,70 @@
 package gamelift
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 )
 
+// The types of resource that Cloud Control has here.
 const (
-	definitionType   = "AWS::GameLift::ContainerGroupDefinition"
-	resourceNotFound = "ResourceNotFoundException"
+	definitionType = "AWS::GameLift::ContainerGroupDefinition"
+	fleetType      = "AWS::GameLift::ContainerFleet"
+	roleType       = "AWS::IAM::Role"
 )
+
+// Errors of Cloud Control's own.
+const (
+	resourceNotFound    = "ResourceNotFoundException"
+	notUpdatable        = "NotUpdatableException"
+	concurrentOperation = "ConcurrentOperationException"
+)
+
+// resourceType is a type of resource. A document is the JSON of a resource's properties.
+// A change that has to wait leaves its event IN_PROGRESS, and sees to it that finishRequest is called.
+type resourceType interface {
+	schema() resourceSchema
+	// create sets the event's Identifier.
+	create(s *change, document []byte, event *progressEvent) error
+	// update gets the document that the steps have made of the one that was read.
+	update(s *change, document []byte, steps []patchStep, event *progressEvent) error
+	remove(s scope, identifier string) error
+	read(s scope, c config, identifier string) (document json.RawMessage, err error)
+	list(s scope) (identifiers []string, err error)
+}
 
 // typeRef is the member of a Cloud Control request that names the type of resource.
 type typeRef struct {
 	TypeName string `required:"yes" range:"10..196"`
 }
 
-func (t typeRef) check() error {
-	if t.TypeName != definitionType {
-		return refuse("TypeNotFoundException", "bunnysim does not emulate the type %s. Its Cloud Control has only %s.", t.TypeName, definitionType)
+func (t typeRef) resolve() (resourceType, error) {
+	switch t.TypeName {
+	case definitionType:
+		return definitionResource{}, nil
+	case fleetType:
+		return fleetResource{}, nil
+	case roleType:
+		return roleResource{}, nil
 	}
-	return nil
+	return nil, refuse("TypeNotFoundException", "bunnysim does not emulate the type %s. Its Cloud Control has %s, %s and %s.", t.TypeName, definitionType, fleetType, roleType)
 }
 
-// resourceRef is the members of a Cloud Control request that name a definition.
+// resourceRef is the members of a Cloud Control request that name a resource.
 type resourceRef struct {
 	typeRef
 	Identifier string `required:"yes" range:"1..1024"`
 }
 
-// name reads the Identifier, which may also be written as {"Name": "arena"}.
-func (r resourceRef) name() string {
+// find reads the Identifier, which may also be written as {"Name": "arena"}.
+func (r resourceRef) find() (t resourceType, identifier string, err error) {
+	if t, err = r.resolve(); err != nil {
+		return nil, "", err
+	}
 	var properties map[string]string
 	if json.Unmarshal([]byte(r.Identifier), &properties) == nil && len(properties) == 1 {
-		return cmp.Or(properties["Name"], r.Identifier)
+		return t, cmp.Or(properties[t.schema().identifier], r.Identifier), nil
 	}
-	return r.Identifier
-}
-
-// resource returns a definition as Cloud Control sees it. It passes over FAILED
-// versions, so that after a failed change a provider finds the change still to make.
-func (s scope) resource(name string) (definition, version, error) {
-	d, err := s.definition(name)
-	if err != nil {
-		return d, version{}, err
-	}
-	v, err := s.latestNotFailed(name)
-	if err == nil && v == nil {
-		err = refuse(notFound, "The container group definition %q has no version but FAILED ones.", name)
-	}
-	return d, or(v, version{}), err
+	return t, r.Identifier, nil
 }
 
 type createResourceInput struct {
@@ -58,24 +73,16 @@ type createResourceInput struct {
 	DesiredState string `required:"yes" range:"1..262144"`
 }
 
-func createResource(from caller, in createResourceInput) (eventAnswer, error) {
-	if err := in.check(); err != nil {
+func (h *handlers) createResource(from caller, in createResourceInput) (eventAnswer, error) {
+	t, err := in.resolve()
+	if err != nil {
 		return eventAnswer{}, err
 	}
 	if !json.Valid([]byte(in.DesiredState)) {
 		return eventAnswer{}, refuse(invalidRequest, "DesiredState must be JSON.")
 	}
-	return submit(from, newRequest("CREATE", "", in.idempotencyToken, in.DesiredState), func(s scope, r *request) error {
-		wanted, err := readProperties([]byte(in.DesiredState))
-		if err != nil {
-			return err
-		}
-		if _, err := s.create(wanted.identity, wanted.content, wanted.Tags, pendingRequest{Request: r.Event.RequestToken}); err != nil {
-			// The event gets no Identifier: Terraform would take a namesake for its own, and replace it.
-			return err
-		}
-		r.Event.Identifier, r.Event.OperationStatus = wanted.Name, inProgress
-		return nil
+	return h.submit(from, newRequest("CREATE", in.typeRef, "", in.idempotencyToken, in.DesiredState), func(s *change, event *progressEvent) error {
+		return t.create(s, []byte(in.DesiredState), event)
 	})
 }
 
@@ -85,46 +92,26 @@ type updateResourceInput struct {
 	PatchDocument string `required:"yes" range:"1..262144"`
 }
 
-func updateResource(from caller, in updateResourceInput) (eventAnswer, error) {
-	patch, err := readPatch(in.PatchDocument)
-	if err = cmp.Or(in.check(), err); err != nil {
+func (h *handlers) updateResource(from caller, in updateResourceInput) (eventAnswer, error) {
+	t, identifier, err := in.find()
+	if err != nil {
 		return eventAnswer{}, err
 	}
-	return submit(from, newRequest("UPDATE", in.name(), in.idempotencyToken, in.PatchDocument), func(s scope, r *request) error {
-		d, current, err := s.resource(in.name())
+	steps, patch, err := t.schema().readPatch(in.PatchDocument)
+	if err != nil {
+		return eventAnswer{}, err
+	}
+	return h.submit(from, newRequest("UPDATE", in.typeRef, identifier, in.idempotencyToken, in.PatchDocument), func(s *change, event *progressEvent) error {
+		current, err := t.read(s.scope, s.config, identifier)
 		if err != nil {
 			return notFoundAs(err, resourceNotFound)
 		}
-		if current.Status == copying {
-			return refuse("ConcurrentOperationException", "Version %d of %q is still COPYING. Wait until that has ended.", current.VersionNumber, d.Name)
-		}
-		wanted, err := propertiesOf(d, current).patched(patch)
+		wanted, err := t.schema().patched(current, patch)
 		if err != nil {
 			return err
 		}
-		if wanted.SourceVersionNumber > 0 {
-			if _, err := s.version(reference{d.Name, &wanted.SourceVersionNumber}); err != nil {
-				return notFoundAs(err, invalidRequest)
-			}
-		}
-		tags := withTags([]tag{}, wanted.Tags)
-		if sameContent(current.content, wanted.content) {
-			return retag(s.tx, s.id(d.Name), tags)
-		}
-		if err := checkContent(d.ContainerGroupType, wanted.content); err != nil {
-			return err
-		}
-		r.Event.OperationStatus = inProgress
-		_, err = s.addVersion(d, wanted.content, pendingRequest{r.Event.RequestToken, tags})
-		return err
+		return t.update(s, wanted, steps, event)
 	})
-}
-
-// sameContent clears the digests of both, which are not the user's to choose.
-func sameContent(a, b content) bool {
-	a.clearDigests()
-	b.clearDigests()
-	return bytes.Equal(encoded(a), encoded(b))
 }
 
 type deleteResourceInput struct {
@@ -132,36 +119,30 @@ type deleteResourceInput struct {
 	idempotencyToken
 }
 
-func deleteResource(from caller, in deleteResourceInput) (eventAnswer, error) {
-	if err := in.check(); err != nil {
+func (h *handlers) deleteResource(from caller, in deleteResourceInput) (eventAnswer, error) {
+	t, identifier, err := in.find()
+	if err != nil {
 		return eventAnswer{}, err
 	}
-	return submit(from, newRequest("DELETE", in.name(), in.idempotencyToken, ""), func(s scope, _ *request) error {
-		existing, err := s.versionsOf(in.name())
-		if err != nil {
-			return err
-		}
-		return s.deleteVersions(in.name(), existing)
+	return h.submit(from, newRequest("DELETE", in.typeRef, identifier, in.idempotencyToken, ""), func(s *change, _ *progressEvent) error {
+		return t.remove(s.scope, identifier)
 	})
 }
 
 type resourceDescription struct{ Identifier, Properties string }
-
-func describeResource(d definition, v version) resourceDescription {
-	return resourceDescription{d.Name, string(encoded(propertiesOf(d, v)))}
-}
 
 type resourceAnswer struct {
 	TypeName            string
 	ResourceDescription resourceDescription
 }
 
-func getResource(s scope, in resourceRef) (resourceAnswer, error) {
-	if err := in.check(); err != nil {
+func (h *handlers) getResource(s scope, in resourceRef) (resourceAnswer, error) {
+	t, identifier, err := in.find()
+	if err != nil {
 		return resourceAnswer{}, err
 	}
-	d, v, err := s.resource(in.name())
-	return resourceAnswer{definitionType, describeResource(d, v)}, notFoundAs(err, resourceNotFound)
+	document, err := t.read(s, h.config, identifier)
+	return resourceAnswer{in.TypeName, resourceDescription{identifier, string(document)}}, notFoundAs(err, resourceNotFound)
 }
 
 type listResourcesInput struct {
@@ -176,19 +157,23 @@ type resourcesAnswer struct {
 	NextToken            string `json:",omitzero"`
 }
 
-func listResources(s scope, in listResourcesInput) (resourcesAnswer, error) {
-	stored, err := definitions.Prefixed(s.tx, s.id(""))
-	if err = cmp.Or(in.check(), err); err != nil {
+func (h *handlers) listResources(s scope, in listResourcesInput) (resourcesAnswer, error) {
+	t, err := in.resolve()
+	if err != nil {
 		return resourcesAnswer{}, err
 	}
-	var listed []resourceDescription
-	for _, d := range stored {
-		if v, err := s.latestNotFailed(d.Name); err != nil {
-			return resourcesAnswer{}, err
-		} else if v != nil {
-			listed = append(listed, describeResource(d, *v))
-		}
+	identifiers, err := t.list(s)
+	if err != nil {
+		return resourcesAnswer{}, err
 	}
-	listed, next, err := page(listed, func(r resourceDescription) string { return r.Identifier }, in.MaxResults, in.NextToken)
-	return resourcesAnswer{definitionType, listed, next}, err
+	answer := resourcesAnswer{TypeName: in.TypeName, ResourceDescriptions: []resourceDescription{}}
+	identifiers, answer.NextToken, err = page(identifiers, func(id string) string { return id }, in.MaxResults, in.NextToken)
+	for _, identifier := range identifiers {
+		document, err := t.read(s, h.config, identifier)
+		if err != nil {
+			return answer, err
+		}
+		answer.ResourceDescriptions = append(answer.ResourceDescriptions, resourceDescription{identifier, string(document)})
+	}
+	return answer, err
 }

@@ -2,7 +2,6 @@ package gamelift
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,32 +15,8 @@ import (
 	"github.com/bunnysim/bunnysim/internal/api"
 )
 
-// properties is a definition as its CloudFormation schema has it.
-type properties struct {
-	identity
-	content
-	Tags []tag `json:",omitempty" range:"0..200"`
-	// SourceVersionNumber is only ever written.
-	SourceVersionNumber int `json:",omitzero" range:"0.."`
-
-	// The rest is only ever read. What a request says of it is ignored.
-	ARN           string `json:"ContainerGroupDefinitionArn"`
-	CreationTime  string
-	VersionNumber int
-	Status        string
-	StatusReason  string `json:",omitzero"`
-}
-
-func propertiesOf(d definition, v version) properties {
-	return properties{
-		identity: v.identity, content: v.content, Tags: d.Tags,
-		ARN: v.ARN, CreationTime: v.CreationTime.time().Format("2006-01-02T15:04:05.000Z"),
-		VersionNumber: v.VersionNumber, Status: v.Status, StatusReason: v.StatusReason,
-	}
-}
-
-// readProperties holds a document to the schema, which allows no other properties.
-func readProperties(document []byte) (wanted properties, err error) {
+// readDocument holds a document to a type's schema, which allows no other properties, and to the rules of check.
+func readDocument[T any](document []byte, check func(*checker, T)) (wanted T, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&wanted); err != nil {
@@ -49,13 +24,7 @@ func readProperties(document []byte) (wanted properties, err error) {
 	}
 	p := checkMembers(wanted)
 	p.checkEmptyEnums("", document, reflect.TypeOf(wanted))
-	if wanted.TotalVcpu == nil {
-		p.Add("TotalVcpuLimit", "is required")
-	}
-	if wanted.Support != nil && len(wanted.Support) == 0 {
-		p.Add("SupportContainerDefinitions", "must have an item, or be left out")
-	}
-	if p.Err() == nil {
+	if check(p, wanted); p.Err() == nil {
 		p.checkDocument("", document, encoded(wanted))
 	}
 	return wanted, p.err()
@@ -65,6 +34,9 @@ func readProperties(document []byte) (wanted properties, err error) {
 // names in their exact case, no item twice, and texts of one line. read is that part as it was understood.
 func (p *checker) checkDocument(at string, sent, read json.RawMessage) {
 	name, _, _ := strings.Cut(at[strings.LastIndexByte(at, '.')+1:], "[")
+	if strings.HasSuffix(name, "PolicyDocument") {
+		return // It is IAM's, and free of these rules.
+	}
 	sentMembers, readMembers := decoded[map[string]json.RawMessage](sent), decoded[map[string]json.RawMessage](read)
 	for _, known := range slices.Sorted(maps.Keys(readMembers)) {
 		path := strings.TrimPrefix(at+"."+known, ".")
@@ -103,44 +75,53 @@ type patchStep struct {
 	Value json.RawMessage `json:"value,omitzero"`
 }
 
+// resourceSchema is what a patch must know of a type. It names properties.
+type resourceSchema struct {
+	identifier string
+	// computed properties are only ever read, as is nested at any depth. writeOnly ones never are.
+	computed, writeOnly []string
+	nested              string
+	// lists are not read back while they are empty.
+	lists []string
+}
+
 // readPatch forgives what comes of a provider's comparing its own state, and not ours, with what is wanted.
-func readPatch(document string) (jsonpatch.Patch, error) {
+func (schema resourceSchema) readPatch(document string) ([]patchStep, jsonpatch.Patch, error) {
 	var steps []patchStep
 	if err := json.Unmarshal([]byte(document), &steps); err != nil {
-		return nil, refuse(invalidRequest, "PatchDocument must be a JSON Patch: %s.", describeDecoding(err))
+		return nil, nil, refuse(invalidRequest, "PatchDocument must be a JSON Patch: %s.", describeDecoding(err))
 	}
-	computed := []string{"/ContainerGroupDefinitionArn", "/CreationTime", "/VersionNumber", "/Status", "/StatusReason"}
 	kept := []patchStep{}
 	for _, step := range steps {
-		if step.Op == "replace" && (step.Path == "/SourceVersionNumber" || step.Path == "/Tags") {
-			step.Op = "add" // The one is never read back, and the other not when it is empty.
+		property, _, _ := strings.Cut(strings.TrimPrefix(step.Path, "/"), "/")
+		if step.Op == "replace" && step.Path == "/"+property && slices.Contains(schema.writeOnly, property) {
+			step.Op = "add"
 		}
-		if step.Op == "test" || !slices.Contains(computed, step.Path) && !strings.HasSuffix(step.Path, "/ResolvedImageDigest") {
+		if isComputed := slices.Contains(schema.computed, property) || schema.nested != "" && strings.HasSuffix(step.Path, "/"+schema.nested); !isComputed || step.Op == "test" {
 			kept = append(kept, step)
 		}
 	}
 	patch, err := jsonpatch.DecodePatch(encoded(kept))
 	if err != nil {
 		// The library's error quotes the step, which may hold a variable's value.
-		return nil, refuse(invalidRequest, "PatchDocument must be a JSON Patch: each step needs a known op, a path, and the value or from that its op takes.")
+		return nil, nil, refuse(invalidRequest, "PatchDocument must be a JSON Patch: each step needs a known op, a path, and the value or from that its op takes.")
 	}
-	return patch, nil
+	return kept, patch, nil
 }
 
-func (p properties) patched(patch jsonpatch.Patch) (properties, error) {
-	// Tags is there to be added to, even when there are none.
-	document, err := applyPatch(patch, encoded(struct {
-		properties
-		Tags []tag
-	}{p, append([]tag{}, p.Tags...)}))
+// patched returns a resource's properties as a patch leaves them.
+func (schema resourceSchema) patched(current json.RawMessage, patch jsonpatch.Patch) ([]byte, error) {
+	members := decoded[map[string]json.RawMessage](current)
+	for _, name := range schema.lists {
+		if members[name] == nil {
+			members[name] = json.RawMessage("[]") // It is there to be added to.
+		}
+	}
+	document, err := applyPatch(patch, encoded(members))
 	if err != nil {
-		return p, refuse(invalidRequest, "The patch does not apply: %.512v.", err)
+		return nil, refuse(invalidRequest, "The patch does not apply: %.512v.", err)
 	}
-	var id identity
-	if json.Unmarshal(document, &id) == nil && (id.Name != p.Name || cmp.Or(id.ContainerGroupType, gameServerGroup) != p.ContainerGroupType) {
-		return p, refuse("NotUpdatableException", "Name and ContainerGroupType are set when a definition is created, and cannot be changed.")
-	}
-	return readProperties(document)
+	return document, nil
 }
 
 // applyPatch recovers, because the library panics when a step goes into a null or compares with one.

@@ -58,12 +58,12 @@ type idempotencyToken struct {
 	ClientToken *string `range:"1..128" form:"token"`
 }
 
-func newRequest(operation, identifier string, client idempotencyToken, document string) request {
+func newRequest(operation string, t typeRef, identifier string, client idempotencyToken, document string) request {
 	return request{
 		ClientToken: or(client.ClientToken, ""),
 		Fingerprint: fmt.Sprintf("%x", sha256.Sum256(encoded([]string{operation, identifier, document}))),
 		Event: progressEvent{
-			TypeName: definitionType, Identifier: identifier, RequestToken: uuid.Must(uuid.NewV7()).String(),
+			TypeName: t.TypeName, Identifier: identifier, RequestToken: uuid.Must(uuid.NewV7()).String(),
 			Operation: operation, OperationStatus: succeeded, EventTime: now(),
 		},
 	}
@@ -71,22 +71,24 @@ func newRequest(operation, identifier string, client idempotencyToken, document 
 
 // submit makes a change, unless the request is a repeat. Where GameLift refuses
 // the change, the request is still accepted, and has FAILED.
-func submit(from caller, r request, change func(scope, *request) error) (eventAnswer, error) {
+func (h *handlers) submit(from caller, r request, do func(*change, *progressEvent) error) (eventAnswer, error) {
 	r.Region = from.region
-	record := writing(func(s scope, change func(scope, *request) error) (eventAnswer, error) {
+	record := changing(h.config, func(s *change, do func(*change, *progressEvent) error) (eventAnswer, error) {
 		if first, err := s.findByClientToken(r); first != nil || err != nil {
 			return eventAnswer{or(first, r).Event}, err
 		}
-		if err := change(s, &r); err != nil {
+		if err := do(s, &r.Event); err != nil {
 			return eventAnswer{}, err
 		}
 		return eventAnswer{r.Event}, s.saveRequest(r)
 	})
-	answer, err := record(from, change)
-	errorCodes := map[string]string{invalidRequest: "InvalidRequest", notFound: "NotFound", conflict: "AlreadyExists"}
+	answer, err := record(from, do)
+	errorCodes := map[string]string{
+		invalidRequest: "InvalidRequest", malformedPolicy: "InvalidRequest", notFound: "NotFound", conflict: "AlreadyExists", limitExceeded: "ServiceLimitExceeded",
+	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok && errorCodes[refusal.Code] != "" {
 		r.Event.fail(errorCodes[refusal.Code], refusal.Error())
-		return record(from, func(scope, *request) error { return nil })
+		return record(from, func(*change, *progressEvent) error { return nil })
 	}
 	return answer, err
 }
@@ -100,7 +102,7 @@ func (s scope) findByClientToken(r request) (*request, error) {
 	for _, first := range earlier {
 		switch {
 		case first.ClientToken != r.ClientToken || first.Region != r.Region:
-		case first.Fingerprint == r.Fingerprint:
+		case first.Fingerprint == r.Fingerprint && first.Event.TypeName == r.Event.TypeName:
 			return &first, nil
 		default:
 			return nil, refuse("ClientTokenConflictException", "The ClientToken was already used for another request, %s.", first.Event.RequestToken)
@@ -118,7 +120,7 @@ func (s scope) saveRequest(r request) error {
 	return err
 }
 
-// finishRequest ends the request, if there is one, that waited for a version. failure is empty if that is READY.
+// finishRequest ends the request, if there is one, that waited for a version or a deployment. failure is empty if that went well.
 func finishRequest(tx *state.Tx, token, failure string) error {
 	r, err := requests.Get(tx, token)
 	if errors.Is(err, state.ErrNotFound) {

@@ -42,7 +42,7 @@ func errNotEmulated(t target) error {
 	case cloudControl:
 		return refuse("UnsupportedActionException", "bunnysim does not emulate %s of Cloud Control.", t.operation)
 	}
-	return refuse("InvalidAction", "bunnysim does not emulate %s of %s. Of AWS it has GameLift, Cloud Control and STS's GetCallerIdentity.", t.operation, t.service)
+	return refuse("InvalidAction", "bunnysim does not emulate %s of %s. Of AWS it has GameLift, Cloud Control, IAM's roles and STS's GetCallerIdentity.", t.operation, t.service)
 }
 
 type errorAnswer struct {
@@ -71,12 +71,12 @@ func writeError(c echo.Context, e *api.Error) error {
 
 // codeOf names an error that has only a status: one of a guard, a fault or the state file.
 func codeOf(service string, status int) string {
-	of := func(gameLiftCode, cloudControlCode, stsCode string) string {
+	of := func(gameLiftCode, cloudControlCode, queryCode string) string {
 		switch service {
 		case cloudControl:
 			return cloudControlCode
-		case sts:
-			return stsCode
+		case sts, iam:
+			return queryCode
 		}
 		return gameLiftCode
 	}

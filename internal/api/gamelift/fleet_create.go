@@ -37,30 +37,30 @@ func (p *checker) checkPermissions(member string, permissions []permission) {
 }
 
 func createFleet(s *change, in createFleetInput) (fleetAnswer, error) {
-	f, err := s.newFleet(in)
-	if err != nil {
+	if err := in.check(); err != nil {
 		return fleetAnswer{}, err
 	}
-	err = s.applyFleet(&f, f.begin())
-	return fleetAnswer{f.view(func(string) string { return fleetPending })}, err
-}
-
-// newFleet returns a checked fleet that has no instances yet.
-func (s scope) newFleet(in createFleetInput) (f fleet, err error) {
-	if err := in.check(); err != nil {
-		return f, err
-	}
-	f = fleet{ID: "containerfleet-" + uuid.NewString(), Region: s.region, Created: now(), Tags: withTags(nil, in.Tags)}
-	f.Settings = in.fleetSettings
-	f.Calculated = calculated{Groups: in.GroupsPerInstance == nil, Ports: in.ConnectionPorts == nil, Permissions: in.Permissions == nil}
-	f.addLocation(s.region)
+	f := s.newFleet(in.fleetSettings, in.Tags)
 	for _, l := range in.Locations {
 		f.addLocation(l.Location)
 	}
 	if err := s.choose(&f.release, in.definitionNames); err != nil {
-		return f, err
+		return fleetAnswer{}, err
 	}
-	return f, f.configure(f.wantedInstances())
+	if err := f.configure(f.wantedInstances()); err != nil {
+		return fleetAnswer{}, err
+	}
+	err := s.applyFleet(&f, append(f.begin(), s.remarkOnRole(f)...))
+	return fleetAnswer{f.view(func(string) string { return fleetPending })}, err
+}
+
+// newFleet returns an empty fleet in its own region alone.
+func (s scope) newFleet(settings fleetSettings, tags []tag) fleet {
+	f := fleet{ID: fleetKind + "-" + uuid.NewString(), Region: s.region, Created: now(), Tags: withTags(nil, tags)}
+	f.Settings = settings
+	f.Calculated = calculated{Groups: settings.GroupsPerInstance == nil, Ports: settings.ConnectionPorts == nil, Permissions: settings.Permissions == nil}
+	f.addLocation(s.region)
+	return f
 }
 
 // begin starts the first deployment of a new fleet, unless that is empty.

@@ -1,10 +1,14 @@
 package gamelift
 
-import "github.com/bunnysim/bunnysim/internal/api"
+import (
+	"maps"
+
+	"github.com/bunnysim/bunnysim/internal/api"
+)
 
 // fleetOperations are those that say what should run.
 func (h *handlers) fleetOperations() map[target]operation {
-	return map[target]operation{
+	operations := map[target]operation{
 		{gameLift, "CreateContainerGroupDefinition"}:       serve(writing(createDefinition)),
 		{gameLift, "DescribeContainerGroupDefinition"}:     serve(reading(describeDefinition)),
 		{gameLift, "UpdateContainerGroupDefinition"}:       serve(writing(updateDefinition)),
@@ -35,15 +39,17 @@ func (h *handlers) fleetOperations() map[target]operation {
 		{gameLift, "DescribeScalingPolicies"}: serve(reading(describeScalingPolicies)),
 		{gameLift, "DeleteScalingPolicy"}:     serve(writing(deleteScalingPolicy)),
 
-		{cloudControl, "CreateResource"}:           serve(createResource),
-		{cloudControl, "UpdateResource"}:           serve(updateResource),
-		{cloudControl, "DeleteResource"}:           serve(deleteResource),
-		{cloudControl, "GetResource"}:              serve(reading(getResource)),
-		{cloudControl, "ListResources"}:            serve(reading(listResources)),
+		{cloudControl, "CreateResource"}:           serve(h.createResource),
+		{cloudControl, "UpdateResource"}:           serve(h.updateResource),
+		{cloudControl, "DeleteResource"}:           serve(h.deleteResource),
+		{cloudControl, "GetResource"}:              serve(reading(h.getResource)),
+		{cloudControl, "ListResources"}:            serve(reading(h.listResources)),
 		{cloudControl, "GetResourceRequestStatus"}: serve(reading(getRequestStatus)),
 
 		{sts, "GetCallerIdentity"}: getCallerIdentity,
 	}
+	maps.Copy(operations, roleOperations())
+	return operations
 }
 
 func (h *handlers) fleetHooks() api.Hooks {

@@ -19,7 +19,8 @@ type location struct {
 	// Instances are more than desired while protected game sessions hold some.
 	Instances []instance `json:",omitempty"`
 
-	// These are only stored.
+	// These are only stored. Position is its place in the list that Cloud Control was given.
+	Position       int              `json:",omitzero"`
 	Managed        *managedCapacity `json:",omitzero"`
 	StoppedActions []string         `json:",omitempty" range:"0..1" oneof:"AUTO_SCALING"`
 }

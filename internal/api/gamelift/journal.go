@@ -55,9 +55,9 @@ func inlineDocuments(value json.RawMessage) json.RawMessage {
 	if json.Unmarshal(value, &members) != nil {
 		return value
 	}
-	typeName := decoded[string](members["TypeName"])
+	_, unknownType := typeRef{decoded[string](members["TypeName"])}.resolve()
 	for name, member := range members {
-		if typeName != definitionType && (name == "DesiredState" || name == "PatchDocument") {
+		if unknownType != nil && (name == "DesiredState" || name == "PatchDocument") {
 			members[name] = encoded(api.NotKept)
 			continue
 		}

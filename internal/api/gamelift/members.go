@@ -124,6 +124,9 @@ var forms = map[string]form{
 	"path":       formOf(`(?s)/.*`, "an absolute path"),
 	"logGroup":   formOf(`[a-zA-Z0-9:/*-]+`, "a log group's ARN"),
 	"token":      formOf(`[A-Za-z0-9+/=-]+`, "made of letters, digits and - + / ="),
+	"iamName":    formOf(`[\w+=,.@-]+`, "made of letters, digits and _ + = , . @ -"),
+	"iamPath":    formOf(`/([!-~]+/)?`, "a path that starts and ends with /"),
+	"policy":     formOf(`arn:[\w-]+:iam::\w+:policy/[!-~]+`, "a policy's ARN, such as arn:aws:iam::aws:policy/GameLiftContainerFleetPolicy"),
 	"capability": formOf(`AUDIT_(CONTROL|WRITE)|BLOCK_SUSPEND|CHOWN|DAC_(OVERRIDE|READ_SEARCH)|FOWNER|FSETID|IPC_(LOCK|OWNER)|KILL|`+
 		`LEASE|LINUX_IMMUTABLE|MAC_(ADMIN|OVERRIDE)|MKNOD|NET_(ADMIN|BIND_SERVICE|BROADCAST|RAW)|SET(FCAP|GID|PCAP|UID)|`+
 		`SYS_(ADMIN|BOOT|CHROOT|MODULE|NICE|PACCT|PTRACE|RAWIO|RESOURCE|TIME|TTY_CONFIG)|SYSLOG|WAKE_ALARM`,

@@ -26,6 +26,7 @@ const (
 	gameLift     = "GameLift"
 	cloudControl = "CloudApiService"
 	sts          = "sts"
+	iam          = "iam"
 )
 
 const (
@@ -143,6 +144,9 @@ type timestamp float64
 func now() timestamp { return timestamp(time.Now().UnixMilli()) / 1000 }
 
 func (t timestamp) time() time.Time { return time.UnixMilli(int64(t*1000 + 0.5)).UTC() }
+
+// text is the form that a time has in Cloud Control's properties and in XML.
+func (t timestamp) text() string { return t.time().Format("2006-01-02T15:04:05.000Z") }
 
 // MarshalCBOR adds the tag without which clients refuse a time.
 func (t timestamp) MarshalCBOR() ([]byte, error) {

@@ -19,6 +19,7 @@ func snapshotRules() []snapshot.Rule {
 		snapshot.Source(copyJobs, inRegion(scope.restoreCopyJob)),
 		snapshot.Source(fleets, inRegion(scope.restoreFleet)),
 		snapshot.Source(requests, restoreRequest),
+		snapshot.Source(roles, restoreRole),
 	}
 }
 
