@@ -45,7 +45,10 @@ func setUp(ctx context.Context, rounds int, program string) (_ *bench, err error
 
 	b.bunnysim = cmp.Or(program, b.path("bunnysim"))
 
-	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", b.dir, module+"/cmd/bunnysim", module+"/test/bench/idle")
+	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-o", b.dir, module+"/test/bench/idle")
+	if program == "" {
+		build.Args = append(build.Args, module+"/cmd/bunnysim")
+	}
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as in a release
 	if _, err = output(build); err == nil {
 		err = b.makeImage(ctx)
