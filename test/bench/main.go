@@ -49,6 +49,7 @@ func allParts() []part {
 		{"create", (*bench).create, nil},
 		{"first", (*bench).first, nil},
 		{"many", (*bench).many, nil},
+		{"bare", (*bench).bare, nil},
 		{"warm", (*bench).warm, nil},
 		{"edge", (*bench).edge, []string{"wrk", "nginx"}},
 		{"storage", (*bench).storage, []string{"nginx"}},
