@@ -33,7 +33,10 @@ type claims struct {
 	Client   string `json:"appid"`
 	// Without Object, azurerm asks Microsoft Graph for it.
 	Object  string `json:"oid"`
-	Account string `json:"bunnysim_account"`
+	Account string `json:"bunnysim_account,omitzero"`
+	// Identity is the resource of a managed identity. Its token has IdentityAccount in place of Account, so it opens only vaults.
+	Identity        string `json:"xms_mirid,omitzero"`
+	IdentityAccount string `json:"bunnysim_identity_account,omitzero"`
 }
 
 // formOf reads a form, and leaves it to be read again.
@@ -61,20 +64,21 @@ func (l login) issue(c echo.Context) error {
 		return refuse(http.StatusBadRequest, "unsupported_grant_type", "grant_type must be client_credentials: log in with a client ID and secret.")
 	}
 	client := cmp.Or(form.Get("client_id"), ClientID)
-	payload, err := json.Marshal(claims{
+	token := l.token(claims{
 		Audience: origin(c), Issued: now.Unix(), Expires: now.Add(tokenLife).Unix(),
 		Tenant: c.Param("tenant"), Client: client, Object: guidOf(client), Account: api.Account(c),
 	})
-	if err != nil {
-		return err
-	}
-	encode := base64.RawURLEncoding.EncodeToString
-	signed := encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(payload)
 	return c.JSON(http.StatusOK, struct {
 		Token   string  `json:"access_token"`
 		Type    string  `json:"token_type"`
 		Seconds float64 `json:"expires_in"`
-	}{l.sign(signed), "Bearer", tokenLife.Seconds()})
+	}{token, "Bearer", tokenLife.Seconds()})
+}
+
+func (l login) token(payload claims) string {
+	text, _ := json.Marshal(payload) // strings and numbers can always be encoded
+	encode := base64.RawURLEncoding.EncodeToString
+	return l.sign(encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(text))
 }
 
 func (l login) sign(text string) string {
@@ -83,20 +87,30 @@ func (l login) sign(text string) string {
 	return text + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-// account takes what is no token of bunnysim's as a key, so that a client's stub credential works.
+// account returns the account whose resources a token opens.
 func (l login) account(token string) (string, error) {
+	payload, err := l.verify(token)
+	if err == nil && payload.Account == "" {
+		err = refuse(http.StatusForbidden, "AuthorizationFailed", "In bunnysim a managed identity's token opens key vaults, and not Resource Manager.")
+	}
+	return payload.Account, err
+}
+
+// verify takes what is no token of bunnysim's as a key, so that a client's stub credential works. A key has no Object.
+func (l login) verify(token string) (claims, error) {
 	payload := claimsOf(token)
 	switch {
 	case token == "":
-		return "", refuse(http.StatusUnauthorized, "AuthenticationFailed", "The request has no bearer token in its Authorization header.")
-	case payload.Account == "":
-		return l.accountFor(token)
+		return claims{}, refuse(http.StatusUnauthorized, "AuthenticationFailed", "The request has no bearer token in its Authorization header.")
+	case payload.Account == "" && payload.IdentityAccount == "":
+		account, err := l.accountFor(token)
+		return claims{Account: account}, err
 	case !hmac.Equal([]byte(token), []byte(l.sign(token[:strings.LastIndexByte(token, '.')]))):
-		return "", api.Errorf(http.StatusUnauthorized, "The token was not issued by this bunnysim, or not under its present access key. Log in again.")
+		return claims{}, api.Errorf(http.StatusUnauthorized, "The token was not issued by this bunnysim, or not under its present access key. Log in again.")
 	case time.Now().Unix() >= payload.Expires:
-		return "", refuse(http.StatusUnauthorized, "ExpiredAuthenticationToken", "The token has expired. Log in again.")
+		return claims{}, refuse(http.StatusUnauthorized, "ExpiredAuthenticationToken", "The token has expired. Log in again.")
 	}
-	return payload.Account, nil
+	return payload, nil
 }
 
 // claimsOf returns what a token says, unchecked, or nothing if it is none.

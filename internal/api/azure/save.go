@@ -21,7 +21,7 @@ func (a *app) save(tx *state.Tx, e environment) error {
 	if err := errors.Join(removeFromIndexes(tx, a.Body.ID), a.saveSecrets(tx, spec)); err != nil {
 		return err
 	}
-	return errors.Join(apps.Put(tx, keyOf(a.Body.ID), *a), a.addToIndexes(tx), state.Workloads.Put(tx, a.Workload, spec), a.saveRoutes(tx))
+	return errors.Join(apps.Put(tx, keyOf(a.Body.ID), *a), a.addToIndexes(tx), a.indexReferences(tx), state.Workloads.Put(tx, a.Workload, spec), a.saveRoutes(tx))
 }
 
 func (a app) saveRoutes(tx *state.Tx) (err error) {
@@ -56,13 +56,18 @@ func (a *app) saveSecrets(tx *state.Tx, spec workload.Spec) (err error) {
 
 func secretsOf(spec workload.Spec) (ids []string) {
 	for _, r := range spec.Revisions {
-		for _, c := range r.Template.Containers {
-			for _, v := range c.Env {
-				ids = append(ids, v.Secret)
-			}
-			for _, file := range c.SecretFiles {
-				ids = append(ids, file.Secret)
-			}
+		ids = append(ids, secretsOfPod(r.Template)...)
+	}
+	return ids
+}
+
+func secretsOfPod(pod workload.PodTemplate) (ids []string) {
+	for _, c := range pod.Containers {
+		for _, v := range c.Env {
+			ids = append(ids, v.Secret)
+		}
+		for _, file := range c.SecretFiles {
+			ids = append(ids, file.Secret)
 		}
 	}
 	return ids
@@ -73,6 +78,8 @@ func (a app) remove(tx *state.Tx) error {
 		deleteOthers(tx, state.Routes, a.prefix(), nil),
 		deleteOthers(tx, state.Secrets, a.prefix(), nil),
 		removeFromIndexes(tx, a.Body.ID),
+		appsWithReferences.Delete(tx, a.Workload),
+		staleRevisions.Delete(tx, a.Workload),
 		apps.Delete(tx, keyOf(a.Body.ID)),
 		state.Workloads.Delete(tx, a.Workload))
 }

@@ -158,6 +158,18 @@ func (s Secrets) Describe(name, id string) (Version, error) {
 	return v, err
 }
 
+// All describes each secret by its latest version.
+func (s Secrets) All() (all []Version, err error) {
+	records, err := secrets.Prefixed(s.Tx, s.key())
+	for _, record := range records {
+		if record.Deleted.IsZero() {
+			v, unread := s.latest(record)
+			all, err = append(all, v), errors.Join(err, unread)
+		}
+	}
+	return all, err
+}
+
 // Read is Describe with the value, which a disabled version does not give.
 func (s Secrets) Read(name, id string) (Version, string, error) {
 	v, err := s.Describe(name, id)

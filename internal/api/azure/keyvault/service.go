@@ -5,12 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/state"
@@ -123,12 +122,21 @@ func parse(w http.ResponseWriter, r *http.Request) (op operation, c call, err er
 		err = checkName(c.name)
 	}
 	if err == nil && (r.Method == http.MethodPut || r.Method == http.MethodPatch) {
-		var report *api.Report
-		if report, err = api.Decode(echo.New().NewContext(r, w), &c.change); err == nil {
-			err = report.Err()
-		}
+		c.change, err = decode(http.MaxBytesReader(w, r.Body, api.MaxBodyBytes))
 	}
 	return op, c, err
+}
+
+func decode(body io.Reader) (change Change, err error) {
+	text, err := io.ReadAll(body)
+	if err != nil {
+		return change, refuse(http.StatusBadRequest, "BadParameter", "The body could not be read: %v.", err)
+	}
+	report, err := api.Unmarshal(text, &change)
+	if err != nil {
+		return change, err
+	}
+	return change, report.Err()
 }
 
 // splitPath turns "/secrets/db/1f" into "secrets/{name}/{version}" and its values.

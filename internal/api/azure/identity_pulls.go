@@ -1,0 +1,164 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+
+	"github.com/bunnysim/bunnysim/internal/runtime"
+	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/workload"
+)
+
+const (
+	pullAction = "Microsoft.ContainerRegistry/registries/pull/read"
+	// environmentIdentity is what a registry calls the system-assigned identity of the app's environment.
+	environmentIdentity = "system-environment"
+)
+
+// registryAt returns the stored registry that has a host, or nil.
+func registryAt(tx *state.Tx, host string) (*stored, error) {
+	name, isAzures := strings.CutSuffix(host, ".azurecr.io")
+	if !isAzures {
+		return nil, nil
+	}
+	r, err := findByName(tx, registryType, name)
+	if isNotFound(err) {
+		return nil, nil
+	}
+	return &r, err
+}
+
+// checkPulls returns a problem for each image of the app's template that it may not pull.
+func (s service) checkPulls(tx *state.Tx, a app, e environment) (problems []string, err error) {
+	t := a.Body.Properties.Template
+	for i, c := range slices.Concat(t.InitContainers, t.Containers) {
+		image, _ := parseImage(c.Image) // it was checked
+		host, _, _ := strings.Cut(image.Repository, "/")
+		details, reason, err := s.checkPull(tx, a, e, host)
+		if err != nil {
+			return nil, err
+		}
+		list := "containers"
+		if i < len(t.InitContainers) {
+			list = "initContainers"
+		}
+		if reason != "" {
+			problems = append(problems, invalidField("template."+list+"."+c.Name+".image", c.Image, details, reason))
+		}
+	}
+	return problems, nil
+}
+
+// checkPull returns no reason if the app may pull from a host. Of a registry that is not stored, no role can be known.
+func (s service) checkPull(tx *state.Tx, a app, e environment, host string) (details, reason string, err error) {
+	acr, err := registryAt(tx, host)
+	if err != nil || s.platform.Lenient.Has(workload.LenientRoles) {
+		return "", "", err
+	}
+	logins := a.configuration().Registries
+	i := slices.IndexFunc(logins, func(r registry) bool { return registryHost(r.Server) == host })
+	if i < 0 {
+		var anonymous bool
+		if acr != nil {
+			if acr.Properties.get("anonymousPullEnabled", &anonymous); !anonymous {
+				reason = fmt.Sprintf("Add %s to configuration.registries, with an identity that has the role AcrPull.", host)
+			}
+		}
+		return "UNAUTHORIZED: authentication required", reason, nil
+	}
+	if logins[i].Password != "" {
+		return "", "", nil
+	}
+
+	owner, identities, name := "app", a.Body.Identity, logins[i].Identity
+	details = fmt.Sprintf("unable to pull image using Managed identity %.300s for registry %s", name, host)
+	if strings.EqualFold(name, environmentIdentity) {
+		owner, identities, name = "environment", e.Body.Identity, systemIdentity
+	}
+	p, found := identities.principal(name)
+	if !found && !strings.EqualFold(name, systemIdentity) {
+		p, found = e.Body.Identity.principal(name)
+	}
+	if !found {
+		return details, notAssigned(owner, name), nil
+	}
+	if acr == nil {
+		return "", "", nil
+	}
+	if allowed, err := allowsAction(tx, p.id, acr.ID, pullAction); allowed || err != nil {
+		return "", "", err
+	}
+	return details, fmt.Sprintf("Assign the principal %s the role AcrPull on %s.", p.id, acr.ID), nil
+}
+
+// identityWarnings are about the registries that are reached by identity, and not stored.
+func (a app) identityWarnings(tx *state.Tx) (w warnings) {
+	for _, r := range a.configuration().Registries {
+		if acr, _ := registryAt(tx, registryHost(r.Server)); acr == nil && r.Password == "" {
+			w = append(w, fmt.Sprintf("The registry %s is not one of this account's, so no role is checked, and its images are pulled without a login.", r.Server))
+		}
+	}
+	return w
+}
+
+// registryImages stands in for the stored registries, which hold no images. It
+// finds theirs on this machine, and never asks the real host of the same name.
+type registryImages struct {
+	runtimeImages
+	store *state.Store
+}
+
+// runtimeImages is a name to embed by: the interface has a method called Images.
+type runtimeImages = runtime.Images
+
+// localName returns an image's name without its host, if a registry of any account has that host.
+func (r registryImages) localName(image workload.Image) (local workload.Image, isOurs bool) {
+	host, path, _ := strings.Cut(image.Repository, "/")
+	named, err := reference.ParseNormalizedNamed("docker.io/" + path)
+	if err != nil || !strings.HasSuffix(host, ".azurecr.io") {
+		return image, false
+	}
+	image.Repository = named.Name()
+	return image, inAnyAccount(r.store, func(tx *state.Tx) bool {
+		acr, _ := registryAt(tx, host)
+		return acr != nil
+	})
+}
+
+func (r registryImages) Image(ctx context.Context, image workload.Image) (runtime.ImageInfo, error) {
+	info, err := r.runtimeImages.Image(ctx, image)
+	if errors.Is(err, runtime.ErrNotFound) {
+		if local, isOurs := r.localName(image); isOurs {
+			return r.runtimeImages.Image(ctx, local)
+		}
+	}
+	return info, err
+}
+
+func (r registryImages) Pull(ctx context.Context, image workload.Image, login workload.Secret, progress func(string)) error {
+	local, isOurs := r.localName(image)
+	if !isOurs {
+		return r.runtimeImages.Pull(ctx, image, login, progress)
+	}
+	_, err := r.Image(ctx, image)
+	if errors.Is(err, runtime.ErrNotFound) {
+		return fmt.Errorf("the image %s is not on this machine, and its registry here holds none: build it under that name, or as %s", image, local)
+	}
+	return err
+}
+
+// inAnyAccount is for callers whose account is not known. It stops at the first account that matches.
+func inAnyAccount(store *state.Store, matches func(*state.Tx) bool) (found bool) {
+	accounts, _ := store.Accounts() // a store that is closed has none
+	return slices.ContainsFunc(accounts, func(account string) bool {
+		return store.View(account, func(tx *state.Tx) error {
+			found = matches(tx)
+			return nil
+		}) == nil && found
+	})
+}
