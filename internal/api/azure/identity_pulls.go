@@ -116,24 +116,25 @@ type registryImages struct {
 // runtimeImages is a name to embed by: the interface has a method called Images.
 type runtimeImages = runtime.Images
 
-// localName returns an image's name without its host, if a registry of any account has that host.
-func (r registryImages) localName(image workload.Image) (local workload.Image, isOurs bool) {
+// localName returns an image's name without its host, if that is the host of a registry in the asking workload's account.
+func (r registryImages) localName(ctx context.Context, image workload.Image) (local workload.Image, isOurs bool, err error) {
 	host, path, _ := strings.Cut(image.Repository, "/")
-	named, err := reference.ParseNormalizedNamed("docker.io/" + path)
-	if err != nil || !strings.HasSuffix(host, ".azurecr.io") {
-		return image, false
-	}
-	image.Repository = named.Name()
-	return image, inAnyAccount(r.store, func(tx *state.Tx) bool {
-		acr, _ := registryAt(tx, host)
-		return acr != nil
+	key, _ := runtime.WorkloadOf(ctx)
+	err = r.store.View(key.Account, func(tx *state.Tx) error {
+		acr, err := registryAt(tx, host)
+		isOurs = acr != nil
+		return err
 	})
+	if named, invalid := reference.ParseNormalizedNamed("docker.io/" + path); invalid == nil {
+		image.Repository = named.Name()
+	}
+	return image, isOurs, err
 }
 
 func (r registryImages) Image(ctx context.Context, image workload.Image) (runtime.ImageInfo, error) {
 	info, err := r.runtimeImages.Image(ctx, image)
 	if errors.Is(err, runtime.ErrNotFound) {
-		if local, isOurs := r.localName(image); isOurs {
+		if local, isOurs, _ := r.localName(ctx, image); isOurs {
 			return r.runtimeImages.Image(ctx, local)
 		}
 	}
@@ -141,24 +142,15 @@ func (r registryImages) Image(ctx context.Context, image workload.Image) (runtim
 }
 
 func (r registryImages) Pull(ctx context.Context, image workload.Image, login workload.Secret, progress func(string)) error {
-	local, isOurs := r.localName(image)
+	local, isOurs, err := r.localName(ctx, image)
+	if err != nil {
+		return err
+	}
 	if !isOurs {
 		return r.runtimeImages.Pull(ctx, image, login, progress)
 	}
-	_, err := r.Image(ctx, image)
-	if errors.Is(err, runtime.ErrNotFound) {
+	if _, err = r.Image(ctx, image); errors.Is(err, runtime.ErrNotFound) {
 		return fmt.Errorf("the image %s is not on this machine, and its registry here holds none: build it under that name, or as %s", image, local)
 	}
 	return err
-}
-
-// inAnyAccount is for callers whose account is not known. It stops at the first account that matches.
-func inAnyAccount(store *state.Store, matches func(*state.Tx) bool) (found bool) {
-	accounts, _ := store.Accounts() // a store that is closed has none
-	return slices.ContainsFunc(accounts, func(account string) bool {
-		return store.View(account, func(tx *state.Tx) error {
-			found = matches(tx)
-			return nil
-		}) == nil && found
-	})
 }

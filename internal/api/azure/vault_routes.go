@@ -12,28 +12,33 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// vaultRoutes are what Resource Manager has for vaults besides the resource itself.
-func (s service) vaultRoutes() []route {
+// addVaultRoutes adds what Resource Manager has for vaults besides the resource itself.
+func (s service) addVaultRoutes(m mounting) {
 	const (
 		vault   = inGroup + vaultType + "/:name"
+		secret  = vault + "/secrets/:secret"
 		deleted = inSubscription + "Microsoft.KeyVault/locations/:location/deletedVaults/:name"
 	)
-	// A deleted vault is gone at once, so there is none to recover, and a purge has nothing to do.
-	return []route{
+	m.add([]route{
 		{http.MethodPut, vault + "/accessPolicies/:change", s.changePolicies},
 		{http.MethodGet, vault + "/secrets", s.listVaultSecrets},
-		{http.MethodGet, vault + "/secrets/:secret", s.getVaultSecret},
-		{http.MethodPut, vault + "/secrets/:secret", s.writeVaultSecret},
-		{http.MethodPatch, vault + "/secrets/:secret", s.writeVaultSecret},
-		{http.MethodDelete, vault + "/secrets/:secret", func(echo.Context) error {
+		{http.MethodGet, secret, s.getVaultSecret},
+		{http.MethodDelete, secret, func(echo.Context) error {
 			return refuse(http.StatusMethodNotAllowed, "DeleteNotSupported", "Resource Manager cannot delete a secret. Use the vault's own API.")
 		}},
+
+		// A deleted vault is gone at once, so there is none to recover, and a purge has nothing to do.
 		{http.MethodGet, inSubscription + "Microsoft.KeyVault/deletedVaults", func(c echo.Context) error { return answerList[opaque](c, nil) }},
 		{http.MethodGet, deleted, func(c echo.Context) error {
 			return refuse(http.StatusNotFound, "ResourceNotFound", "There is no deleted vault %s: bunnysim purges a vault as it deletes it.", c.Param("name"))
 		}},
 		{http.MethodPost, deleted + "/purge", answerDeleted},
-	}
+	}...)
+
+	// The journal would not take a member called "value" for a secret.
+	m.dialect.Readable = func(*http.Request, []byte) []byte { return []byte(api.Masked) }
+	m.arm = m.server.Mount(m.dialect, subscriptionsPath)
+	m.add(route{http.MethodPut, secret, s.writeVaultSecret}, route{http.MethodPatch, secret, s.writeVaultSecret})
 }
 
 func (s service) changePolicies(c echo.Context) error {

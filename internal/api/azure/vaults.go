@@ -18,7 +18,7 @@ import (
 
 // mountVaults adds Key Vault, and all that managed identities do.
 func (s service) mountVaults(m mounting) (api.Hooks, error) {
-	m.add(s.vaultRoutes()...)
+	s.addVaultRoutes(m)
 	m.server.MountService(s.vaults().Service())
 	m.server.MountService(s.identityService())
 	s.platform.Go(s.syncReferences)
@@ -77,22 +77,22 @@ func (s service) vaultCaller(r *http.Request) (keyvault.Caller, error) {
 	return keyvault.Caller{}, err
 }
 
-// vaultAuthority names the vault's tenant, since an SDK refuses to log in to another than its own.
+// vaultAuthority names the vault's tenant, since an SDK refuses to log in to another than its
+// own. A caller from this machine has shown no account yet, so the first vault of that name decides.
 func (s service) vaultAuthority(r *http.Request, name string) string {
-	tenant := TenantID
-	pod, fromPod := podnet.CallerOf(r.Context())
-	has := func(tx *state.Tx) bool {
-		v, err := findVault(tx, name)
-		tenant = cmp.Or(v.Tenant, TenantID)
-		return err == nil
+	accounts, _ := s.Store.Accounts() // without any, the usual tenant will do
+	if pod, fromPod := podnet.CallerOf(r.Context()); fromPod {
+		accounts = []string{pod.Workload.Account}
 	}
-	if fromPod {
-		_ = s.Store.View(pod.Workload.Account, func(tx *state.Tx) error { // the usual tenant will do
-			has(tx)
-			return nil
+	var vault keyvault.Vault
+	for _, account := range accounts {
+		missing := s.Store.View(account, func(tx *state.Tx) (err error) {
+			vault, err = findVault(tx, name)
+			return err
 		})
-	} else {
-		inAnyAccount(s.Store, has)
+		if missing == nil {
+			break
+		}
 	}
-	return "https://" + s.platform.TLSAddr + "/" + url.QueryEscape(tenant)
+	return "https://" + s.platform.TLSAddr + "/" + url.QueryEscape(cmp.Or(vault.Tenant, TenantID))
 }
