@@ -14,15 +14,12 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-const (
-	pullAction = "Microsoft.ContainerRegistry/registries/pull/read"
-	// environmentIdentity is what a registry calls the system-assigned identity of the app's environment.
-	environmentIdentity = "system-environment"
-)
+// environmentIdentity is what a registry calls the system-assigned identity of the app's environment.
+const environmentIdentity = "system-environment"
 
 // registryAt returns the stored registry that has a host, or nil.
 func registryAt(tx *state.Tx, host string) (*stored, error) {
-	name, isAzures := strings.CutSuffix(host, ".azurecr.io")
+	name, isAzures := strings.CutSuffix(host, "."+RegistryDomain)
 	if !isAzures {
 		return nil, nil
 	}
@@ -90,10 +87,14 @@ func (s service) checkPull(tx *state.Tx, a app, e environment, host string) (det
 	if acr == nil {
 		return "", "", nil
 	}
-	if allowed, err := allowsAction(tx, p.id, acr.ID, pullAction); allowed || err != nil {
+	allows, action, role := allowsAction, "/pull/read", "AcrPull"
+	if strings.EqualFold(acr.Properties.text("roleAssignmentMode"), "AbacRepositoryPermissions") {
+		allows, action, role = allowsDataAction, "/repositories/content/read", "Container Registry Repository Reader"
+	}
+	if allowed, err := allows(tx, p.id, acr.ID, registryType+action); allowed || err != nil {
 		return "", "", err
 	}
-	return details, fmt.Sprintf("Assign the principal %s the role AcrPull on %s.", p.id, acr.ID), nil
+	return details, fmt.Sprintf("Assign the principal %s the role %s on %s.", p.id, role, acr.ID), nil
 }
 
 // identityWarnings are about the registries that are reached by identity, and not stored.

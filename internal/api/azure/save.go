@@ -78,6 +78,7 @@ func (a app) remove(tx *state.Tx) error {
 		deleteOthers(tx, state.Routes, a.prefix(), nil),
 		deleteOthers(tx, state.Secrets, a.prefix(), nil),
 		removeFromIndexes(tx, a.Body.ID),
+		removeStoredUnder(tx, a.Body.ID),
 		appsWithReferences.Delete(tx, a.Workload),
 		staleRevisions.Delete(tx, a.Workload),
 		apps.Delete(tx, keyOf(a.Body.ID)),

@@ -49,7 +49,7 @@ func (s service) fetchReferences(tx *state.Tx, a *app) (problems []string, err e
 		if !sent.isReference() {
 			continue
 		}
-		secrets[i].Value = nil // clients send back what listSecrets gave them
+		secrets[i].Value = nil                                    // clients send back what listSecrets gave them
 		reference, _ := keyvault.ParseReference(sent.KeyVaultURL) // it was checked
 		value, err := s.fetch(tx, *a, sent.Identity, reference)
 		if keyvault.IsRefusal(err) {

@@ -168,7 +168,9 @@ func (s service) answerVaultSecret(c echo.Context, use func(keyvault.Secrets) (k
 }
 
 func (s service) getVaultSecret(c echo.Context) error {
-	return s.answerVaultSecret(c, func(secrets keyvault.Secrets) (keyvault.Version, error) { return secrets.Describe(c.Param("secret"), "") })
+	return s.answerVaultSecret(c, func(secrets keyvault.Secrets) (keyvault.Version, error) {
+		return secrets.Describe(c.Param("secret"), "")
+	})
 }
 
 func (s service) writeVaultSecret(c echo.Context) error {

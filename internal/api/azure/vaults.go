@@ -38,7 +38,9 @@ func (s service) vaults() keyvault.Config {
 		Store: s.Store, Now: s.platform.Clock.Now, Open: s.platform.Lenient.Has(workload.LenientRoles),
 		Identify: s.vaultCaller, Authority: s.vaultAuthority, Find: findVault, Visible: s.visibleVaults,
 		Roles: func(tx *state.Tx) keyvault.Roles {
-			return func(principal, scope, action string) (bool, error) { return allowsDataAction(tx, principal, scope, action) }
+			return func(principal, scope, action string) (bool, error) {
+				return allowsDataAction(tx, principal, scope, action)
+			}
 		},
 	}
 }
