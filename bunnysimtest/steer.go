@@ -80,6 +80,13 @@ func (s *Server) Advance(by time.Duration) {
 	s.do(func(ctx context.Context) error { return s.client.Advance(ctx, by) })
 }
 
+// SetQueueLength sets the length that the queue and custom scale rules of Azure's
+// apps read for a queue. They see it at their next poll.
+func (s *Server) SetQueueLength(queue string, length int64) {
+	s.t.Helper()
+	s.do(func(ctx context.Context) error { return s.client.SetQueueLength(ctx, queue, length) })
+}
+
 // Restart replaces an app's pods by a rollout, on the images that they run now.
 func (s *Server) Restart(app string) {
 	s.t.Helper()

@@ -98,4 +98,9 @@ func (c *Client) Advance(ctx context.Context, by time.Duration) error {
 	return do(ctx, c, http.MethodPost, "/_sim/clock/advance", control.Advance{By: by.String()})
 }
 
+// SetQueueLength sets the length that scale rules read for a queue.
+func (c *Client) SetQueueLength(ctx context.Context, queue string, length int64) error {
+	return do(ctx, c, http.MethodPut, "/_sim/queues/"+url.PathEscape(queue), map[string]int64{"length": length})
+}
+
 func simApp(app string) string { return "/_sim/apps/" + url.PathEscape(app) }

@@ -87,7 +87,8 @@ type appFinding struct {
 }
 
 // watchFindings gathers the account's findings from its events, which also tell
-// of apps that the command deletes. A throwaway server prints them itself.
+// of apps that the command deletes. It prints those and the warnings
+// about requests, unless a throwaway server does so itself.
 func (r *runner) watchFindings(ctx context.Context, sim *client.Client, printThem bool) (finish func() error, err error) {
 	return feed[telemetry.Event]{
 		stored: func(ctx context.Context, after uint64, last int) ([]telemetry.Event, error) {
@@ -98,6 +99,10 @@ func (r *runner) watchFindings(ctx context.Context, sim *client.Client, printThe
 		},
 		seq: func(e telemetry.Event) uint64 { return e.Seq },
 	}.watch(ctx, func(e telemetry.Event) {
+		// No vendor's client would show that a setting it sent is only stored.
+		if e.Reason == workload.ReasonConfig && e.Warning && printThem {
+			r.log.Warn(e.Message, telemetry.KeyApp, e.Name, telemetry.KeyReason, string(e.Reason))
+		}
 		if e.Finding == nil {
 			return
 		}

@@ -87,14 +87,15 @@ func TestTrafficIsSplitByWeightAndALabelBypassesIt(t *testing.T) {
 func TestBadRevisionInSingleModeLeavesTheOldOneServing(t *testing.T) {
 	c := onDocker(t)
 	host := c.deploy(ingress, c.version("v1"))
-	for cause, template := range map[string]string{
-		"is not on this machine": `"containers": [{"name": "web", "image": "bunnysim.test/missing:1"}]`,
-		"code 3":                 c.web(`"args": ["-exit", "3"]`),
-	} {
-		c.await(c.call(http.MethodPut, appPath, appJSON(ingress, template))).has("status", "Failed").want(http.StatusOK, cause)
-		c.get(appPath).has("properties.provisioningState", "Failed", "properties.latestReadyRevisionName", "shop--v1", "properties.runningStatus", "Running")
-		c.visit(host, "/").has("version", "v1")
-	}
+	c.await(c.call(http.MethodPut, appPath, appJSON(ingress, `"containers": [{"name": "web", "image": "bunnysim.test/missing:1"}]`))).
+		has("status", "Failed").want(http.StatusOK, "is not on this machine")
+	c.get(appPath).has("properties.provisioningState", "Failed", "properties.latestRevisionName", "shop--v1", "properties.runningStatus", "Running")
+	c.visit(host, "/").has("version", "v1")
+
+	c.await(c.call(http.MethodPut, appPath, appJSON(ingress, c.web(`"args": ["-exit", "3"]`)+`, "revisionSuffix": "bad"`))).has("status", "Succeeded")
+	c.awaitRevision(appPath+"/revisions/shop--bad", "Failed").want(http.StatusOK, "code 3")
+	c.visit(host, "/").has("version", "v1")
+
 	c.deploy(ingress, c.version("v2"))
 	c.visit(host, "/").has("version", "v2")
 	c.awaitReplicas("shop--v1", "no replica", none)
@@ -153,7 +154,7 @@ func TestPrivateImageIsPulledOnceItsPasswordIsRight(t *testing.T) {
 }
 
 func TestShareOutlivesItsAppsAndInternalAndTCPIngressServe(t *testing.T) {
-	c := onDocker(t)
+	c := onDocker(t).withNetwork()
 	c.call(http.MethodPut, environmentPath+"/storages/files", `{"properties": {"azureFile": {"accountName": "a", "shareName": "b"}}}`).want(http.StatusOK)
 	sharing := func(args string) string {
 		return oneReplica + `, "volumes": [{"name": "files", "storageType": "AzureFile", "storageName": "files"}],` +

@@ -50,7 +50,7 @@ func TestAppsOfOneEnvironmentCallEachOtherByName(t *testing.T) {
 }
 
 func TestOnlyAnExternalTCPPortListensOnThisMachineAndNoTwoAreTheSame(t *testing.T) {
-	c := simulated(t)
+	c := simulated(t).withNetwork()
 	c.neighbour("cache", tcpIngress(`"exposedPort": 28702`))
 	c.own(http.MethodGet, "/apps/cache", "").has("ports.0", "<nil>")
 

@@ -2,10 +2,12 @@ package azure
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,6 +28,8 @@ type exchange struct {
 }
 
 const recordedCustomerID = "00000000-0000-0000-0000-000000000005"
+
+var generatedSuffix = regexp.MustCompile(`--[a-z0-9]{7}$`)
 
 func TestRecordedProviderRunsReplay(t *testing.T) {
 	for _, name := range []string{"basic", "everything"} {
@@ -78,6 +82,7 @@ func (c *cloud) replay(e exchange) answer {
 	}
 	if e.Headers["Azure-AsyncOperation"] != "" {
 		c.await(got).has("status", "Succeeded")
+		c.awaitReady(e.Path) // as the recorded apps were
 	}
 	return got
 }
@@ -90,12 +95,14 @@ func compare(t *testing.T, e exchange, got answer) {
 	testkit.Must(t, json.Unmarshal([]byte(got.body), &have))
 	if strings.Contains(e.Path, "/metadata/") {
 		want.(map[string]any)["name"] = "bunnysim"
+		delete(have.(map[string]any), "graphAudience") // only az reads it
 	}
 	if strings.Contains(e.Path, "/providers?") {
-		for _, provider := range have.(map[string]any)["value"].([]any) {
-			delete(provider.(map[string]any), "id")
-			delete(provider.(map[string]any), "resourceTypes")
+		// The server lists more providers than the recorded ones, which are all that these configurations need.
+		for _, provider := range want.(map[string]any)["value"].([]any) {
+			got.want(http.StatusOK, fmt.Sprintf(`"namespace":%q,"registrationState":"Registered"`, provider.(map[string]any)["namespace"]))
 		}
+		return
 	}
 	if diff := cmp.Diff(asRead(want), asRead(have)); diff != "" {
 		t.Fatalf("%s: %s %s (-recorded +got):\n%s", e.Phase, e.Method, e.Path, diff)
@@ -116,8 +123,11 @@ func asRead(value any) any {
 	case map[string]any:
 		for name, member := range value {
 			switch list, isList := member.([]any); {
-			case member == nil, member == 0.0, isList && len(list) == 0, name == "systemData", name == "revisionSuffix" && member == "":
+			case member == nil, member == 0.0, isList && len(list) == 0, name == "systemData", name == "revisionSuffix" && member == "",
+				name == "latestRevision" && member == false, name == "bunnysimWarning":
 				delete(value, name)
+			case strings.HasSuffix(name, "RevisionName"):
+				value[name] = generatedSuffix.ReplaceAllString(fmt.Sprint(member), "--")
 			case slices.Contains(madeUp, name):
 				value[name] = member != ""
 			default:

@@ -17,7 +17,7 @@ func TestPathsMatchInAnyCaseAndNamesKeepTheirs(t *testing.T) {
 	c.get(strings.ToUpper(environmentPath)).has("id", environmentPath)
 	c.call(http.MethodHead, groupPath, "").want(http.StatusNoContent)
 	c.call(http.MethodGet, groupPath+"?x=1", "").want(http.StatusBadRequest).has("error.code", "MissingApiVersionParameter")
-	c.call(http.MethodGet, groupPath+"/providers/Microsoft.Compute/disks/a", "").want(http.StatusBadRequest).has("error.code", "NotEmulated")
+	c.call(http.MethodGet, groupPath+"/providers/Microsoft.Compute/disks/a", "").want(http.StatusNotFound).has("error.code", "ResourceNotFound")
 }
 
 func TestOverlongSubscriptionIsRefused(t *testing.T) {
@@ -74,6 +74,7 @@ func TestPatchKeepsWhatItLeavesOut(t *testing.T) {
 	patch := c.call(http.MethodPatch, appPath, `{"tags": {"a": "3"},
 		"properties": {"configuration": {"ingress": null}, "template": {"scale": {"maxReplicas": 2}}}}`).want(http.StatusAccepted)
 	c.await(patch)
+	c.awaitReady(appPath)
 	c.get(patch.header.Get("Location")).has("tags", "map[a:3]", "properties.configuration.ingress", "<nil>",
 		"properties.latestReadyRevisionName", "shop--0000001", "properties.template.revisionSuffix", "v1", "properties.template.scale.minReplicas", "1")
 	c.post(appPath+"/listSecrets").has("value", "[map[name:db value:kept]]")
@@ -90,8 +91,8 @@ func TestWhatIsInUseIsNotDeletedButWithItsGroup(t *testing.T) {
 	c := simulated(t)
 	const storage = environmentPath + "/storages/files"
 	c.call(http.MethodPut, storage, `{"properties": {"azureFile": {"accountName": "a", "shareName": "b"}}}`).want(http.StatusOK)
-	host := c.deploy(ingress, c.web()+`, "volumes": [{"name": "files", "storageType": "AzureFile", "storageName": "files"}]`)
-	c.call(http.MethodDelete, storage, "").want(http.StatusConflict, "shop--0000001")
+	host := c.deploy(ingress, c.web()+`, "revisionSuffix": "v1", "volumes": [{"name": "files", "storageType": "AzureFile", "storageName": "files"}]`)
+	c.call(http.MethodDelete, storage, "").want(http.StatusConflict, "shop--v1")
 	c.call(http.MethodDelete, environmentPath, "").want(http.StatusConflict, appPath)
 	c.get(groupPath+"/resources").has("value.0.id", environmentPath, "value.1.id", appPath)
 
@@ -111,9 +112,11 @@ func TestWhatIsOnlyStoredIsReadBackAndToldOf(t *testing.T) {
 		"properties.configuration.dapr.appId", "shop", "properties.configuration.ingress.customDomains.0.name", "shop.example",
 		"properties.template.scale.rules.0.azureQueue.queueLength", "5")
 	c.own(http.MethodGet, "/events?app=shop", "").want(http.StatusOK,
-		"Dapr is only stored", "customDomains is only stored", "subPath of /tmp", `rule \"jobs\" is only stored`, "identity is only stored", "imagee",
+		"Dapr is only stored", "customDomains is only stored", "subPath of /tmp", "PUT /_sim/queues/jobs", "identity is only stored", "imagee",
 		"host of the Liveness probe")
-	c.own(http.MethodGet, "/apps/shop", "").has("spec.revisions.0.scale.min", "1")
+	c.get(appPath).want(http.StatusOK, "no sidecar runs")
+	sentBack := strings.Replace(c.get(appPath).body, `"enabled":true`, `"enabled":false`, 1)
+	c.provision(http.MethodPut, appPath, sentBack).has("properties.configuration.dapr", "map[appId:shop enabled:false]")
 }
 
 func TestAppIsListedAndFaultedLikeAnyOther(t *testing.T) {

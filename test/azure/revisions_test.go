@@ -2,10 +2,12 @@ package azure
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
+	"github.com/bunnysim/bunnysim/internal/server"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
@@ -21,9 +23,14 @@ func revisionHost(host, name string) string { return strings.Replace(host, "shop
 
 func TestOnlyAChangedTemplateMakesARevision(t *testing.T) {
 	c := simulated(t)
+	c.deploy(``, c.web())
+	first := c.get(appPath).text("properties.latestRevisionName")
+	if !regexp.MustCompile(`^shop--[a-z0-9]{7}$`).MatchString(first) || first == "shop--0000001" {
+		t.Errorf("the first revision is %s", first)
+	}
 	for _, step := range []struct{ configuration, template, latest string }{
-		{``, c.web(), "shop--0000001"},
-		{ingress, c.web(`"env": [], "resources": {"cpu": 0.5, "memory": "1Gi", "ephemeralStorage": ""}`), "shop--0000001"},
+		{ingress, c.web(`"env": [], "resources": {"cpu": 0.5, "memory": "1Gi", "ephemeralStorage": ""}`), first},
+		{ingress, c.web(`"args": ["b"]`), "shop--0000001"},
 		{ingress, c.web() + `, "revisionSuffix": "0000002"`, "shop--0000002"},
 		{ingress, c.web(), "shop--0000002"},
 		{`"maxInactiveRevisions": 1`, c.web(`"args": ["a"]`), "shop--0000003"},
@@ -34,20 +41,20 @@ func TestOnlyAChangedTemplateMakesARevision(t *testing.T) {
 	c.get(appPath+"/revisions").has("value.0.name", "shop--0000002", "value.0.properties.active", "false", "value.1.properties.active", "true", "value.2", "<nil>")
 }
 
-func TestProvisioningThatCannotSucceedFailsWithTheCauseAndCanBeTriedAgain(t *testing.T) {
+func TestWithLenientHealthAWriteFailsWithItsRevisionAndCanBeTriedAgain(t *testing.T) {
 	for cause, script := range map[string]sim.Script{
 		"example/web:1": {Image: "example/web", ImageMissing: true},
 		"no such file":  {StartError: "no such file"},
 		"code 7":        {Crash: &sim.Crash{ExitCode: 7}},
 	} {
 		t.Run(cause, func(t *testing.T) {
-			c := simulated(t)
+			c := simulated(t, func(c *server.Config) { c.Lenient = []string{"health"} })
 			c.script(script)
 			write := c.call(http.MethodPut, appPath, appJSON(ingress, c.version("v1"))).want(http.StatusCreated)
 			c.await(write).has("status", "Failed", "error.code", "ContainerAppOperationError").want(http.StatusOK, cause)
 
 			c.script()
-			c.deploy(ingress, c.version("v1"))
+			c.await(c.call(http.MethodPut, appPath, appJSON(ingress, c.version("v1")))).has("status", "Succeeded")
 			c.get(appPath).has("properties.provisioningState", "Succeeded", "properties.latestReadyRevisionName", "shop--v1")
 			c.await(write).has("status", "Failed")
 		})
@@ -60,7 +67,7 @@ func TestRevisionsAreActivatedDeactivatedAndRestartedOneByOne(t *testing.T) {
 	host := c.deploy(ingress, c.version("v1"))
 	c.deploy(ingress, c.version("v2"))
 	c.awaitReplicas("shop--v1", "no replica", none)
-	c.visit(revisionHost(host, "shop--v1"), "/").want(http.StatusNotFound)
+	c.awaitGone(revisionHost(host, "shop--v1"))
 	c.post(v1+"/activate").want(http.StatusBadRequest, "Single mode")
 
 	c.deploy(multiple+ingress, c.version("v2"))
@@ -115,11 +122,11 @@ func TestCPUAndMemoryRulesScaleOut(t *testing.T) {
 	} {
 		t.Run(strings.Split(rule, `"`)[3], func(t *testing.T) {
 			c := simulated(t)
-			c.deploy(``, c.web()+`, "scale": {"maxReplicas": 3, "rules": [{"name": "use", "custom": {`+rule+`}}]}`)
+			c.deploy(``, c.web()+`, "revisionSuffix": "v1", "scale": {"maxReplicas": 3, "rules": [{"name": "use", "custom": {`+rule+`}}]}`)
 			c.script(use)
-			c.awaitReplicas("shop--0000001", "three replicas", func(n int) bool { return n == 3 })
+			c.awaitReplicas("shop--v1", "three replicas", func(n int) bool { return n == 3 })
 			c.script()
-			c.awaitReplicas("shop--0000001", "one replica", func(n int) bool { return n == 1 })
+			c.awaitReplicas("shop--v1", "one replica", func(n int) bool { return n == 1 })
 		})
 	}
 }

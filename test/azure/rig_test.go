@@ -107,11 +107,44 @@ func (c cloud) await(write answer) (operation answer) {
 	return operation
 }
 
-// provision writes a resource, waits for that to succeed, and reads it.
+// provision writes a resource, waits for that to succeed and for an app's latest revision to be ready, and reads it.
 func (c cloud) provision(method, path, body string) answer {
 	c.t.Helper()
 	c.await(c.call(method, path, body)).has("status", "Succeeded")
-	return c.get(path)
+	return c.awaitReady(path)
+}
+
+// awaitReady reads a resource, and an app until its latest revision has been ready.
+func (c cloud) awaitReady(path string) (read answer) {
+	c.t.Helper()
+	testkit.Eventually(c.t, "the latest revision of "+path+" to be ready", func() bool {
+		read = c.get(path)
+		return read.at("properties.latestRevisionName") == read.at("properties.latestReadyRevisionName") || read.text("properties.runningStatus") == "Stopped"
+	})
+	return read
+}
+
+// awaitRevision polls a revision, as a pipeline does, until it has a runningState.
+func (c cloud) awaitRevision(path, state string) (read answer) {
+	c.t.Helper()
+	testkit.Eventually(c.t, path+" to be "+state, func() bool {
+		read = c.get(path)
+		return read.text("properties.runningState") == state
+	})
+	return read
+}
+
+// awaitGone waits until a host leads nowhere.
+func (c cloud) awaitGone(host string) {
+	c.t.Helper()
+	testkit.Eventually(c.t, host+" to be gone", func() bool { return c.visit(host, "/").status == http.StatusNotFound })
+}
+
+// withNetwork gives the environment the network of its own that external TCP ingress needs.
+func (c cloud) withNetwork() cloud {
+	c.t.Helper()
+	c.provision(http.MethodPatch, environmentPath, `{"properties": {"vnetConfiguration": {"infrastructureSubnetId": "subnet"}}}`)
+	return c
 }
 
 // deploy provisions the app, and returns its host.

@@ -16,8 +16,12 @@ func (c cloud) furnished() string {
 	c.provision(http.MethodPut, groupPath+"/providers/Microsoft.OperationalInsights/workspaces/logs", `{"location": "westeurope"}`)
 	c.call(http.MethodPut, environmentPath+"/storages/files", `{"properties": {"azureFile": {"accountName": "a", "shareName": "b"}}}`).want(http.StatusOK)
 	c.deploy(`"secrets": [{"name": "old", "value": "gone"}]`, c.web(`"env": [{"name": "A", "secretRef": "old"}]`))
-	return c.deploy(ingress+`, "secrets": [{"name": "pull", "value": "hush"}],
+	host := c.deploy(ingress+`, "secrets": [{"name": "pull", "value": "hush"}],
 		"registries": [{"server": "registry.example", "username": "ci", "passwordSecretRef": "pull"}]`, c.version("v1"))
+	testkit.Eventually(c.t, "the first revision to be stored as replaced", func() bool {
+		return strings.Contains(c.own(http.MethodGet, "/snapshot", "").body, "lastActive")
+	})
+	return host
 }
 
 func TestResetEmptiesTheAccountAndASnapshotBringsItBack(t *testing.T) {
@@ -40,17 +44,17 @@ func TestResetEmptiesTheAccountAndASnapshotBringsItBack(t *testing.T) {
 func TestSnapshotBringsBackTheRevisionThatServedForOneThatFailed(t *testing.T) {
 	c := simulated(t)
 	host := c.deploy(ingress, c.version("v1"))
-	missing := sim.Script{Image: "example/missing", ImageMissing: true}
-	c.script(missing)
-	c.await(c.call(http.MethodPut, appPath, appJSON(ingress, `"containers": [{"name": "web", "image": "example/missing:1"}]`))).has("status", "Failed")
+	broken := sim.Script{Image: "example/broken", Crash: &sim.Crash{ExitCode: 1}}
+	c.script(broken)
+	c.await(c.call(http.MethodPut, appPath, appJSON(ingress, `"containers": [{"name": "web", "image": "example/broken:1"}]`))).has("status", "Succeeded")
 	taken := c.own(http.MethodGet, "/snapshot", "").body
 
 	c.own(http.MethodPost, "/reset", "").want(http.StatusNoContent)
 	testkit.Eventually(t, "the engine to forget the app", func() bool { return len(c.Engine.Workloads("default")) == 0 })
-	c.script(missing)
+	c.script(broken)
 	c.own(http.MethodPut, "/snapshot", taken).want(http.StatusOK)
 	c.visit(host, "/").want(http.StatusOK)
-	c.get(appPath+"/revisions/shop--v1").has("properties.active", "true", "properties.trafficWeight", "100")
+	c.awaitRevision(appPath+"/revisions/shop--v1", "RunningAtMaxScale").has("properties.active", "true", "properties.healthState", "Healthy")
 }
 
 func TestCopyInAnotherAccountHasHostsOfItsOwn(t *testing.T) {
@@ -71,7 +75,7 @@ func TestEditedSnapshotIsCheckedAndSendsNoPasswordElsewhere(t *testing.T) {
 	load := func(old, edited string) answer {
 		return c.own(http.MethodPut, "/snapshot", strings.ReplaceAll(taken, old, edited))
 	}
-	load(`"targetPort": 8080`, `"targetPort": 0`).want(http.StatusBadRequest, "targetPort")
+	load(`"targetPort": 8080`, `"targetPort": -1`).want(http.StatusBadRequest, "targetPort")
 	load(`"latestRevision": true`, `"latestRevision": false`).want(http.StatusBadRequest, "revisionName")
 	load(`"shareName": "b"`, `"shareName": ""`).want(http.StatusBadRequest, "shareName")
 
@@ -90,13 +94,14 @@ func TestEnvironmentKeepsWhatAnAppNeedsSoThatItsSnapshotLoads(t *testing.T) {
 	const consumption = `{"name": "Consumption", "workloadProfileType": "Consumption"}`
 	profiles(consumption + `, {"name": "big", "workloadProfileType": "D4"}`).want(http.StatusOK)
 	c.call(http.MethodPut, storage, `{"properties": {"azureFile": {"accountName": "a", "shareName": "b"}}}`).want(http.StatusOK)
-	c.deploy(``, c.web(`"resources": {"cpu": 3, "memory": "6Gi"}`)+`, "volumes": [{"name": "files", "storageType": "AzureFile", "storageName": "files"}]`)
+	c.deploy(``, c.web(`"resources": {"cpu": 3, "memory": "6Gi"}`)+`, "revisionSuffix": "v1",
+		"volumes": [{"name": "files", "storageType": "AzureFile", "storageName": "files"}]`)
 	profiles(``).want(http.StatusConflict, appPath, "at most 2")
 	c.provision(http.MethodPatch, appPath, `{"properties": {"workloadProfileName": "big"}}`)
 	profiles(consumption).want(http.StatusConflict, appPath, "big")
 
-	c.post(appPath + "/revisions/shop--0000001/deactivate").want(http.StatusOK)
-	c.call(http.MethodDelete, storage, "").want(http.StatusConflict, "shop--0000001")
+	c.post(appPath + "/revisions/shop--v1/deactivate").want(http.StatusOK)
+	c.call(http.MethodDelete, storage, "").want(http.StatusConflict, "shop--v1")
 	c.own(http.MethodPut, "/snapshot", c.own(http.MethodGet, "/snapshot", "").body).want(http.StatusOK)
 }
 

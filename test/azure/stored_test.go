@@ -42,6 +42,16 @@ func (c cloud) awaitStored(write answer, status string) {
 	})
 }
 
+// awaitProven waits until it is stored that the only revisions of some apps have been ready.
+func (c cloud) awaitProven(apps ...string) {
+	c.t.Helper()
+	for _, app := range apps {
+		testkit.Eventually(c.t, app+" to be stored as ready", func() bool {
+			return strings.Contains(c.stored()["azure.apps "+strings.ToLower(appsPath)+"/"+app], `"proven":true`)
+		})
+	}
+}
+
 // peerNames lists the names that an app's pods can call.
 func (c cloud) peerNames(app string) string {
 	c.t.Helper()
@@ -56,7 +66,7 @@ func TestOutcomeIsStoredThoughNobodyPollsAndReadsWriteNothing(t *testing.T) {
 	second := c.call(http.MethodPut, appPath, appJSON(ingress, c.version("v2")))
 	c.awaitStored(second, "Succeeded")
 	host := second.text("properties.configuration.ingress.fqdn")
-	c.visit(revisionHost(host, "shop--v1"), "/").want(http.StatusNotFound)
+	c.awaitGone(revisionHost(host, "shop--v1"))
 
 	c.script(sim.Script{Image: "example/missing", ImageMissing: true})
 	third := c.call(http.MethodPut, appPath, appJSON(ingress, `"containers": [{"name": "web", "image": "example/missing:1"}]`))
@@ -91,6 +101,7 @@ func TestAppIsWrittenWithoutReadingOrWritingItsNeighbours(t *testing.T) {
 	c := simulated(t)
 	c.neighbour("cache", tcpIngress(`"exposedPort": 6379`))
 	c.neighbour("worker", ``)
+	c.awaitProven("cache", "worker")
 	testkit.Must(t, c.Store.Update(state.DefaultAccount, func(tx *state.Tx) error {
 		return state.Table[string]("azure.apps").Put(tx, strings.ToLower(appsPath)+"/unreadable", "no app")
 	}))
@@ -114,7 +125,7 @@ func TestAppIsWrittenWithoutReadingOrWritingItsNeighbours(t *testing.T) {
 }
 
 func TestNameAndPortAreTakenOnlyWhileAnAppOfTheEnvironmentHasThem(t *testing.T) {
-	c := simulated(t)
+	c := simulated(t).withNetwork()
 	const otherGroup = groupPath + "2"
 	external := func(port string) string { return tcpIngress(`"external": true, "exposedPort": ` + port) }
 	namesake := strings.Replace(appPath, groupPath, otherGroup, 1)

@@ -30,9 +30,9 @@ type appProperties struct {
 type readOnlyProperties struct {
 	ProvisioningState   string   `json:"provisioningState,omitzero"`
 	RunningStatus       string   `json:"runningStatus,omitzero"`
-	LatestRevision      string   `json:"latestRevisionName"`
+	LatestRevision      *string  `json:"latestRevisionName"`
 	LatestReadyRevision string   `json:"latestReadyRevisionName"`
-	LatestRevisionFQDN  string   `json:"latestRevisionFqdn"`
+	LatestRevisionFQDN  *string  `json:"latestRevisionFqdn"`
 	OutboundIPs         []string `json:"outboundIpAddresses,omitempty"`
 	VerificationID      string   `json:"customDomainVerificationId,omitzero"`
 	EventStream         string   `json:"eventStreamEndpoint,omitzero"`
@@ -124,9 +124,10 @@ const (
 // Values implements api.Enum.
 func (transport) Values() []string { return []string{"Auto", "Http", "Http2", "Tcp"} }
 
+// trafficWeight leaves out a Latest that is false: az labels no entry that has the key.
 type trafficWeight struct {
 	Revision string `json:"revisionName,omitzero"`
-	Latest   bool   `json:"latestRevision"`
+	Latest   bool   `json:"latestRevision,omitzero"`
 	Weight   int    `json:"weight"`
 	Label    string `json:"label,omitzero"`
 }

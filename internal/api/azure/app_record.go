@@ -2,7 +2,6 @@ package azure
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ const apps state.Table[app] = "azure.apps"
 
 const (
 	maxInactive       = 100
+	generatedLength   = 7
 	revisionSeparator = "--"
 	labelSeparator    = "---"
 )
@@ -30,9 +30,11 @@ type app struct {
 	Domain         string `json:"domain"`
 	VerificationID string `json:"verificationId"`
 	Stopped        bool   `json:"stopped,omitzero"`
-	// Revisions is never empty, and has the oldest first.
+	// Failure says why the last write failed as it was stored.
+	Failure string `json:"failure,omitzero"`
+	// Revisions is never empty, and has the oldest first. The last has the body's template.
 	Revisions []revision `json:"revisions"`
-	// GeneratedSuffixes counts the suffixes that were made up.
+	// GeneratedSuffixes counts the suffixes that were numbered.
 	GeneratedSuffixes int `json:"generated,omitzero"`
 }
 
@@ -40,6 +42,10 @@ type revision struct {
 	Name     string    `json:"name"`
 	Template template  `json:"template"`
 	Created  time.Time `json:"created"`
+	// Pending is set until its images are found. If one cannot be, Unmade says why: clients
+	// then no longer see the revision, and the next write forgets it.
+	Pending bool   `json:"pending,omitzero"`
+	Unmade  string `json:"unmade,omitzero"`
 	// Proven is set once it has been ready.
 	Proven     bool      `json:"proven,omitzero"`
 	Active     bool      `json:"active,omitzero"`
@@ -64,6 +70,21 @@ func (a app) active() []revision {
 	return slices.DeleteFunc(slices.Clone(a.Revisions), func(r revision) bool { return !r.Active })
 }
 
+// made returns the revisions that clients see.
+func (a app) made() []revision {
+	return slices.DeleteFunc(slices.Clone(a.Revisions), func(r revision) bool { return r.Unmade != "" })
+}
+
+// latestName is that of the last revision that clients see. It is empty if there is none.
+func (a app) latestName() string {
+	for _, r := range slices.Backward(a.Revisions) {
+		if r.Unmade == "" {
+			return r.Name
+		}
+	}
+	return ""
+}
+
 // applyStatus copies from the engine's status which revisions have been ready
 // and, in Single mode, which have been replaced. It reports whether that changed the app.
 func (a *app) applyStatus(status workload.Status) (changed bool) {
@@ -75,7 +96,7 @@ func (a *app) applyStatus(status workload.Status) (changed bool) {
 		if seen.Proven && !r.Proven {
 			r.Proven, changed = true, true
 		}
-		if a.isSingle() && r.Active && !seen.Latest && i < len(status.Revisions)-1 {
+		if a.isSingle() && r.Active && !seen.Latest && i < len(status.Revisions)-1 && !a.latest().Pending {
 			r.Active, r.LastActive, changed = false, a.latest().Created, true
 		}
 	}
@@ -83,20 +104,23 @@ func (a *app) applyStatus(status workload.Status) (changed bool) {
 }
 
 // update makes the app what a request asks for, or says all that is wrong with that.
-func (a *app) update(sent appBody, e environment, report *api.Report) error {
-	lastSuffix := a.Body.Properties.Template.Suffix
+func (a *app) update(sent appBody, patch bool, e environment, report *api.Report) error {
+	before, lastSuffix, wellFormed := *a, a.Body.Properties.Template.Suffix, len(report.List) == 0
+	if t := &sent.Properties.Template; len(a.Revisions) > 0 && a.latest().Unmade != "" && a.latest().Template.Suffix != "" {
+		// The last suffix is still unused, and azurerm does not send it again.
+		t.Suffix, lastSuffix = cmp.Or(t.Suffix, lastSuffix), ""
+	}
+	a.Revisions, a.Failure = a.made(), ""
 	sent.inherit(a.Body.resource, report)
 	a.setBody(sent, e, report)
 	a.addRevisionIfChanged(lastSuffix, report)
 	a.checkIngress(report)
-	a.checkSentIngress(report)
+	requestCheck{Report: report, app: *a, before: before, environment: e, patch: patch}.run()
 	a.purgeRevisions()
-
-	err := report.Err()
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Problems[0].Field == sizeField {
-		refusal.Code = "ContainerAppInvalidResourceTotal"
+	if !wellFormed {
+		return report.Err()
 	}
-	return err
+	return withRefusalCode(report.Err())
 }
 
 // setBody completes and checks a body, but for what depends on revisions, and makes it the app's.
@@ -139,11 +163,14 @@ func (a *app) addRevisionIfChanged(lastSuffix string, report *api.Report) {
 			report.Add(field, "must be new, or left out, when the template changes: the revision %s exists", a.revisionName(suffix))
 		}
 	}
+	if suffix == "" && len(a.Revisions) == 0 {
+		suffix = workload.RandomID(workload.LowerAlphanumeric, generatedLength)
+	}
 	for suffix == "" || made.Suffix == "" && a.revision(a.revisionName(suffix)) != nil {
 		a.GeneratedSuffixes++
-		suffix = fmt.Sprintf("%07d", a.GeneratedSuffixes)
+		suffix = fmt.Sprintf("%0*d", generatedLength, a.GeneratedSuffixes)
 	}
-	a.Revisions = append(a.Revisions, revision{Name: a.revisionName(suffix), Template: made, Created: time.Now().UTC(), Active: true})
+	a.Revisions = append(a.Revisions, revision{Name: a.revisionName(suffix), Template: made, Created: time.Now().UTC(), Pending: true, Active: true})
 }
 
 func (a app) revisionName(suffix string) string { return a.Body.Name + revisionSeparator + suffix }

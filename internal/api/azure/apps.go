@@ -39,7 +39,7 @@ type appWrite struct {
 	app       app
 	operation operation
 	created   bool
-	// retry is set if the request leaves a revision that has failed as the latest. It has no operation yet.
+	// retry is set, with --lenient health, if the request leaves a revision that has failed as the latest. It has no operation yet.
 	retry                 bool
 	oldWarnings, warnings warnings
 }
@@ -85,7 +85,7 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 	before, failedRevision := s.withStatus(c, a), ""
 	if a = before.app; !w.created {
 		w.oldWarnings = a.warnings()
-		if state, _ := before.provisioning(a.latest().Name); state == failed {
+		if state, _ := before.provisioning(a.latest().Name); state == failed && a.latest().Active {
 			failedRevision = a.latest().Name
 		}
 	}
@@ -106,11 +106,14 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 		return w, err
 	}
 	sent.Identity.assign(a.Workload, tenantOf(c))
-	if err := a.update(sent, e, report); err != nil {
+	if err := a.update(sent, c.Request().Method == http.MethodPatch, e, report); err != nil {
 		return w, err
 	}
-	if w.retry = a.latest().Name == failedRevision; !w.retry {
-		w.operation, err = startOperation(tx, a.newOperation())
+	if s.awaitsHealth() {
+		a.latest().Pending = false // the engine goes on trying to pull, and the revision stays
+	}
+	if w.retry = a.latest().Name == failedRevision && a.Failure == ""; !w.retry {
+		w.operation, err = startOperation(tx, s.newOperation(a))
 	}
 	err = errors.Join(err, a.save(tx, e))
 	w.app, w.warnings = a, slices.Concat(a.warnings(), sharedPorts, unknownKeys(report))
@@ -118,9 +121,12 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 }
 
 // newOperation returns the operation of a write. It has ended already if there is no revision to wait for.
-func (a app) newOperation() operation {
+func (s service) newOperation(a app) operation {
 	op := operation{Resource: a.Body.ID, Workload: a.Workload, Revision: a.latest().Name, Status: inProgress}
-	if !a.latest().Active || a.latest().Proven {
+	switch r := a.latest(); {
+	case a.Failure != "":
+		op.Status, op.Cause = failed, a.Failure
+	case !r.Active, r.Proven, !r.Pending && !s.awaitsHealth():
 		op.Status = succeeded
 	}
 	return op
@@ -132,7 +138,7 @@ func (s service) retry(account string, a app) (op operation, err error) {
 		return op, err
 	}
 	err = s.Store.Update(account, func(tx *state.Tx) error {
-		op, err = startOperation(tx, a.newOperation())
+		op, err = startOperation(tx, s.newOperation(a))
 		return err
 	})
 	return op, err

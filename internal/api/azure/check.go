@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 const (
@@ -61,17 +62,19 @@ func (a app) checkIngress(report *api.Report) {
 		return
 	}
 	exposed := uniqueNames{report: report}
-	checkPorts := func(at api.Path, p portMapping) {
-		report.Range(at.Field("targetPort"), p.TargetPort, 1, maxPort)
+	checkPorts := func(at api.Path, p portMapping, isTCP bool) {
+		if isTCP || p.TargetPort != workload.ListeningPort {
+			report.Range(at.Field("targetPort"), p.TargetPort, 1, maxPort)
+		}
 		report.Range(at.Field("exposedPort"), p.ExposedPort, 0, maxPort)
 	}
-	checkPorts(at, in.portMapping)
+	checkPorts(at, in.portMapping, in.Transport == tcpTransport)
 	if in.Transport == tcpTransport {
 		exposed.add(at.Field("exposedPort"), in.exposedText())
 	}
 	for i, p := range in.MorePorts {
 		at := at.Key("additionalPortMappings").Index(i)
-		checkPorts(at, p)
+		checkPorts(at, p, true)
 		exposed.add(at.Field("exposedPort"), p.exposedText())
 	}
 	for i, r := range in.Restrictions {
@@ -85,26 +88,6 @@ func (a app) checkIngress(report *api.Report) {
 		}
 	}
 	a.checkTraffic(report, at.Key("traffic"))
-}
-
-// checkSentIngress has the rules for requests alone: a snapshot may hold an app that was stored without them.
-func (a app) checkSentIngress(report *api.Report) {
-	in, at := a.configuration().Ingress, configurationPath.Key("ingress")
-	if in == nil {
-		return
-	}
-	if in.Transport == tcpTransport && (in.ExposedPort == 80 || in.ExposedPort == 443) {
-		report.Add(at.Field("exposedPort"), "must be neither 80 nor 443, which are for HTTP")
-	}
-	switch field := at.Field("stickySessions.affinity"); {
-	case in.isSticky():
-		if !a.isSingle() || in.Transport == tcpTransport {
-			report.Add(field, "must be none, unless the app is in Single mode and its ingress is HTTP")
-		}
-	case in.Sticky != nil && in.Sticky.Affinity != "" && !strings.EqualFold(in.Sticky.Affinity, "none"):
-		report.Add(field, "must be one of sticky, none, not %.50q", in.Sticky.Affinity)
-	}
-	checkCORS(report, at.Key("corsPolicy"), in.CORS)
 }
 
 // network returns the zero prefix for what is no range.
@@ -131,6 +114,7 @@ func (a app) checkTraffic(report *api.Report, list api.Path) {
 		case t.Latest:
 		case r == nil:
 			report.Add(at.Field("revisionName"), "must name a revision of the app, such as %s, unless latestRevision is true", a.latest().Name)
+		case r.Unmade != "":
 		case !r.Active && t.Weight > 0 && !a.isSingle():
 			report.Add(at.Field("revisionName"), "must name an active revision: activate %s first", r.Name)
 		}

@@ -138,12 +138,15 @@ func (k templateCheck) size(profile string) {
 			return
 		}
 	}
-	const slack = 1e-6
 	sum := k.template.limits()
 	cores, memory := sum.CPUs, float64(sum.MemoryBytes)/gibibyte
-	if math.Abs(math.Remainder(cores, 0.25)) > slack || math.Abs(memory-2*cores) > slack || cores > most+slack {
+	if math.Abs(math.Remainder(cores, 0.25)) > sizeSlack || math.Abs(memory-2*cores) > sizeSlack || cores > most+sizeSlack {
 		k.Add(sizeField, "must add up to a multiple of 0.25 cpu, at most %v, with 2Gi for each cpu; not %.4g cpu and %.4gGi", most, cores, memory)
 	}
 }
 
-const sizeField = string(templatePath) + ".containers[*].resources"
+const (
+	sizeField = string(templatePath) + ".containers[*].resources"
+	// sizeSlack allows for the rounding of a sum.
+	sizeSlack = 1e-6
+)

@@ -80,7 +80,7 @@ func (a app) routes(account string) []workload.Route {
 		}
 		for _, w := range weights {
 			target := workload.Target{Workload: a.Workload, Revision: workload.LatestRevision, Port: port, Weight: w.Weight}
-			if r := a.revision(w.Revision); !w.Latest && r != nil {
+			if r := a.revision(w.Revision); !w.Latest && r != nil && r.Unmade == "" {
 				target.Revision = r.Name
 			}
 			target.HTTP2 = in.Transport == http2Transport && len(route.Hosts) > 0

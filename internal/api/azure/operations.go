@@ -24,8 +24,8 @@ const (
 	appDeleted    = "The app was deleted."
 )
 
-// operation is a write that a client polls. One on an app lasts until its revision
-// is provisioned: reconcile ends it, and from then on it does not change.
+// operation is a write that a client polls. One on an app lasts as long as
+// liveApp.provisioning says: reconcile ends it, and from then on it does not change.
 type operation struct {
 	ID       string `json:"id"`
 	Resource string `json:"resource"`

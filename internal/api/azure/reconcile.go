@@ -75,13 +75,13 @@ func (s service) reconcileApp(tx *state.Tx, workloadID string) (wrote bool, err 
 	} else if err != nil {
 		return false, err
 	}
-	status := s.Engine.Status(a.key(tx.Account()))
-	if !a.applyStatus(status) {
-		return endOperations(tx, workloadID, liveApp{a, status}.provisioning)
+	live := liveApp{a, s.Engine.Status(a.key(tx.Account())), s.awaitsHealth()}
+	if settled := live.settlePending(); !live.applyStatus(live.status) && !settled {
+		return endOperations(tx, workloadID, live.provisioning)
 	}
 	e, err := find(tx, environments, a.Body.Properties.EnvironmentID)
 	if err != nil {
 		return false, err
 	}
-	return true, a.save(tx, e)
+	return true, live.save(tx, e)
 }

@@ -20,45 +20,66 @@ type childResource[P any] struct {
 }
 
 type revisionProperties struct {
-	Created           time.Time `json:"createdTime"`
-	LastActive        time.Time `json:"lastActiveTime,omitzero"`
-	FQDN              string    `json:"fqdn,omitzero"`
-	Template          template  `json:"template"`
-	Active            bool      `json:"active"`
-	Replicas          int       `json:"replicas"`
-	Weight            int       `json:"trafficWeight"`
-	HealthState       string    `json:"healthState"`
-	RunningState      string    `json:"runningState"`
-	ProvisioningState string    `json:"provisioningState"`
-	ProvisioningError string    `json:"provisioningError,omitzero"`
+	Created    time.Time `json:"createdTime"`
+	LastActive time.Time `json:"lastActiveTime,omitzero"`
+	FQDN       string    `json:"fqdn,omitzero"`
+	Template   template  `json:"template"`
+	Active     bool      `json:"active"`
+	Replicas   int       `json:"replicas"`
+	Weight     int       `json:"trafficWeight"`
+	revisionState
+}
+
+// revisionState is what pipelines poll, since a write does not wait for it.
+type revisionState struct {
+	Provisioning      string `json:"provisioningState"`
+	Running           string `json:"runningState"`
+	Health            string `json:"healthState"`
+	Details           string `json:"runningStateDetails,omitzero"`
+	ProvisioningError string `json:"provisioningError,omitzero"`
 }
 
 func (live liveApp) describe(r revision) childResource[revisionProperties] {
 	p := revisionProperties{
 		Created: r.Created, LastActive: r.LastActive, FQDN: live.fqdn(r.Name), Template: r.Template, Active: r.Active,
-		Replicas: len(live.pods(r.Name)), Weight: live.weightOf(r.Name), ProvisioningState: "Provisioned",
-	}
-	state, cause := live.provisioning(r.Name)
-	switch phase := live.statusOf(r.Name).Phase; {
-	case phase == workload.Inactive:
-		p.HealthState, p.RunningState = "None", "Stopped"
-	case state == failed:
-		p.HealthState, p.RunningState, p.ProvisioningState, p.ProvisioningError = "Unhealthy", "Failed", "Failed", cause
-	case state == inProgress:
-		p.HealthState, p.RunningState, p.ProvisioningState = "None", "Processing", "Provisioning"
-	case phase == workload.Active:
-		p.HealthState, p.RunningState = "Healthy", "Running"
-	case live.failureCause(r.Name) != "":
-		p.HealthState, p.RunningState = "Unhealthy", "Degraded"
-	default:
-		p.HealthState, p.RunningState = "None", "Processing"
+		Replicas: len(live.pods(r.Name)), Weight: live.weightOf(r.Name), revisionState: live.stateOf(r),
 	}
 	return childResource[revisionProperties]{live.Body.ID + "/revisions/" + r.Name, r.Name, appType + "/revisions", p}
 }
 
+func (live liveApp) stateOf(r revision) revisionState {
+	const provisioned = "Provisioned"
+	status, replicas := live.statusOf(r.Name), len(live.currentPods(r.Name))
+	closedPort, failure := live.closedPortCause(r), live.failureCause(r.Name)
+	switch {
+	case status.Phase == workload.Inactive:
+		return revisionState{provisioned, "Stopped", "None", "", ""}
+	case r.Pending && !r.Proven:
+		return revisionState{"Provisioning", "Activating", "None", status.Message, ""}
+	case closedPort != "":
+		return revisionState{provisioned, "Degraded", "Unhealthy", closedPort, ""}
+	case failure != "" && r.Proven:
+		return revisionState{provisioned, "Degraded", "Unhealthy", failure, ""}
+	case failure != "":
+		return revisionState{failed, failed, "Unhealthy", failure, notProvisioned(r.Name, failure)}
+	case replicas == 0 && r.Proven && valueOr(r.Template.Scale.Min, 0) == 0:
+		return revisionState{provisioned, "ScaledToZero", "Healthy", "", ""}
+	case !r.Proven || replicas == len(live.unreadyPods(r.Name)):
+		return revisionState{provisioned, "Activating", "None", status.Message, ""}
+	case replicas >= *r.Template.Scale.Max:
+		return revisionState{provisioned, "RunningAtMaxScale", "Healthy", "", ""}
+	}
+	return revisionState{provisioned, "Running", "Healthy", "", ""}
+}
+
+// weightOf is the share that Azure shows. In Single mode the latest revision has it all, even while an older one serves in its place.
 func (live liveApp) weightOf(revision string) (weight int) {
+	getsLatest := live.statusOf(revision).Latest
+	if live.isSingle() || live.latestReady() == "" {
+		getsLatest = revision == live.latestName()
+	}
 	for _, t := range live.weights() {
-		if t.Latest && live.statusOf(revision).Latest || !t.Latest && strings.EqualFold(t.Revision, revision) {
+		if t.Latest && getsLatest || !t.Latest && strings.EqualFold(t.Revision, revision) {
 			weight += t.Weight
 		}
 	}
@@ -67,7 +88,7 @@ func (live liveApp) weightOf(revision string) (weight int) {
 
 // revisionInPath returns the revision in the request's path.
 func (a app) revisionInPath(c echo.Context) (*revision, error) {
-	if r := a.revision(c.Param("revision")); r != nil {
+	if r := a.revision(c.Param("revision")); r != nil && r.Unmade == "" {
 		return r, nil
 	}
 	return nil, refuse(http.StatusNotFound, "RevisionNotFound", "The app %s has no revision %q.", a.Body.Name, c.Param("revision"))
@@ -90,7 +111,7 @@ func (s service) listRevisions(c echo.Context) error {
 	}
 	live := s.withStatus(c, a)
 	var all []childResource[revisionProperties]
-	for _, r := range live.Revisions {
+	for _, r := range live.made() {
 		all = append(all, live.describe(r))
 	}
 	return answerList(c, all)
@@ -128,7 +149,7 @@ func (s service) activate(c echo.Context) error {
 		if r.Active {
 			return nil
 		}
-		if a.isSingle() && r != a.latest() {
+		if a.isSingle() && r.Name != a.latestName() {
 			return errRevisionState("In Single mode only the latest revision can be activated. Set activeRevisionsMode to Multiple first.")
 		}
 		var report api.Report

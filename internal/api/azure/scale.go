@@ -40,7 +40,7 @@ type trigger struct {
 	Identity string            `json:"identity,omitzero"`
 }
 
-// measure is what a rule scales by. It is empty for one that is only stored.
+// measure is the load on its own replicas that a rule scales by. It is empty for a trigger.
 type measure string
 
 const (
@@ -50,32 +50,32 @@ const (
 	byMemory      measure = "memory"
 )
 
-// target returns a rule's measure, how much of it one replica should bear, and the field that says so.
-func (r rule) target(replica workload.Limits) (by measure, amount float64, field string) {
-	switch {
-	case r.HTTP != nil:
-		return byRequests, quantity(cmp.Or(r.HTTP.Metadata["concurrentRequests"], defaultRate)), "http.metadata.concurrentRequests"
-	case r.TCP != nil:
+// target returns a rule's measure, how much of it one replica should bear, and the key of its metadata that says so.
+func (r rule) target(replica workload.Limits) (by measure, amount float64, key string) {
+	t := r.scaler()
+	switch by = measure(t.Type); by {
+	case byRequests:
+		return by, quantity(cmp.Or(t.Metadata["concurrentRequests"], defaultRate)), "concurrentRequests"
+	case byConnections:
 		// azurerm writes concurrentRequests for TCP too.
-		rate := cmp.Or(r.TCP.Metadata["concurrentConnections"], r.TCP.Metadata["concurrentRequests"], defaultRate)
-		return byConnections, quantity(rate), "tcp.metadata.concurrentConnections"
-	case r.Custom == nil:
-		return "", 0, ""
+		return by, quantity(cmp.Or(t.Metadata["concurrentConnections"], t.Metadata["concurrentRequests"], defaultRate)), "concurrentConnections"
+	case byCPU, byMemory:
+		if amount = quantity(t.Metadata["value"]); !strings.EqualFold(t.Metadata["type"], "AverageValue") {
+			amount *= map[measure]float64{byCPU: replica.CPUs, byMemory: float64(replica.MemoryBytes)}[by] / 100
+		}
+		return by, amount, "value"
 	}
-	by, amount = measure(strings.ToLower(r.Custom.Type)), quantity(r.Custom.Metadata["value"])
-	whole, known := map[measure]float64{byCPU: replica.CPUs, byMemory: float64(replica.MemoryBytes)}[by]
-	if !known {
-		return "", 0, ""
-	}
-	if !strings.EqualFold(r.Custom.Metadata["type"], "AverageValue") {
-		amount *= whole / 100
-	}
-	return by, amount, "custom.metadata.value"
+	return "", 0, ""
 }
 
-func (r rule) isOnlyStored() bool {
-	by, _, _ := r.target(workload.Limits{})
-	return by == ""
+// checkTarget refuses an amount that is no number.
+func (r rule) checkTarget(report *api.Report, at api.Path) {
+	by, amount, key := r.target(workload.Limits{CPUs: 1, MemoryBytes: 1})
+	kind := string(by)
+	if r.Custom != nil {
+		kind = "custom"
+	}
+	report.Check(by == "" || amount > 0, at.Key(kind).Field("metadata."+key), `must be a positive number in a string, such as "10"`)
 }
 
 func (s scale) check(report *api.Report, at api.Path) {
@@ -92,9 +92,6 @@ func (s scale) check(report *api.Report, at api.Path) {
 		if len(kinds) != 1 {
 			report.Add(string(at), "must have exactly one of http, tcp, custom and azureQueue")
 		}
-		if by, amount, field := r.target(workload.Limits{CPUs: 1, MemoryBytes: 1}); by != "" && amount == 0 {
-			report.Add(at.Field(field), `must be a positive number in a string, such as "10"`)
-		}
 	}
 }
 
@@ -109,13 +106,8 @@ func (s scale) translate(replica workload.Limits) workload.Scale {
 		by, amount, _ := r.target(replica)
 		least[by] = min(amount, cmp.Or(least[by], amount))
 	}
-	out := workload.Scale{Min: valueOr(s.Min, 0), Max: *s.Max, Targets: &workload.ScaleTargets{
+	return workload.Scale{Min: valueOr(s.Min, 0), Max: *s.Max, Targets: &workload.ScaleTargets{
 		Requests: least[byRequests], Connections: least[byConnections], CPUs: least[byCPU], MemoryBytes: int64(least[byMemory]),
-		Window: scaleWindow, Cooldown: seconds(*s.Cooldown),
+		Window: scaleWindow, Cooldown: seconds(*s.Cooldown), Triggers: s.triggers(),
 	}}
-	if slices.ContainsFunc(rules, rule.isOnlyStored) {
-		// No message in a queue would ever wake it.
-		out.Min = max(out.Min, 1)
-	}
-	return out
 }

@@ -1,9 +1,7 @@
 package azure
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -11,23 +9,20 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// Past these limits a revision counts as failed, although the engine goes on trying.
-const (
-	// provisionTimeout is real time, because a fast clock makes no pull or start faster.
-	provisionTimeout = 10 * time.Minute
-	maxRestarts      = 3
-)
-
 // liveApp is an app together with the engine's status of it.
 type liveApp struct {
 	app
 	status workload.Status
+	// awaitsHealth makes a write last until its revision has been ready.
+	awaitsHealth bool
 }
+
+func (s service) awaitsHealth() bool { return s.platform.Lenient.Has(workload.LenientHealth) }
 
 func (s service) withStatus(c echo.Context, a app) liveApp {
 	status := s.Engine.Status(a.key(api.Account(c)))
 	a.applyStatus(status)
-	return liveApp{a, status}
+	return liveApp{a, status, s.awaitsHealth()}
 }
 
 // statusOf is inactive for a revision that the engine was not given.
@@ -44,38 +39,13 @@ func (live liveApp) pods(revision string) []workload.PodStatus {
 	return slices.DeleteFunc(slices.Clone(live.status.Pods), func(p workload.PodStatus) bool { return p.Revision != revision })
 }
 
-// provisioning returns the state of a revision's provisioning, and its cause if it has ended badly.
-func (live liveApp) provisioning(name string) (state, cause string) {
-	r := live.revision(name)
-	switch {
-	case r != nil && (r.Proven || live.Stopped):
-		return succeeded, ""
-	case r == nil || !r.Active:
-		return canceled, fmt.Sprintf("The revision %s was deactivated before it was ready.", name)
-	}
-	if cause = live.failureCause(name); cause != "" {
-		return failed, fmt.Sprintf("The revision %s could not be provisioned: %s", name, cause)
-	}
-	return inProgress, ""
+// currentPods are those of a revision's present template that are not stopping.
+func (live liveApp) currentPods(revision string) []workload.PodStatus {
+	return slices.DeleteFunc(live.pods(revision), func(p workload.PodStatus) bool { return p.Outdated || p.Phase == workload.PodStopping })
 }
 
-// failureCause names what keeps a revision from becoming ready and will not pass by itself, if there is any.
-func (live liveApp) failureCause(revision string) string {
-	for _, pod := range live.pods(revision) {
-		if pod.Outdated || pod.Phase == workload.PodStopping || pod.Phase == workload.PodReady {
-			continue
-		}
-		for _, c := range pod.Containers {
-			crashing := c.Restarts >= maxRestarts && c.Phase != workload.ContainerReady && c.Phase != workload.ContainerFinished
-			if crashing || c.Reason == workload.ReasonPullFailed || c.Reason == workload.ReasonStartFailed {
-				return fmt.Sprintf("container %s: %s", c.Name, c.Message)
-			}
-		}
-		if time.Since(pod.Created) > provisionTimeout {
-			return fmt.Sprintf("a replica is not ready after %v: %s", provisionTimeout, pod.Message)
-		}
-	}
-	return ""
+func (live liveApp) unreadyPods(revision string) []workload.PodStatus {
+	return slices.DeleteFunc(live.currentPods(revision), func(p workload.PodStatus) bool { return p.Phase == workload.PodReady })
 }
 
 // latestReady names the newest revision that has been ready, of those that run if any has.
@@ -93,21 +63,21 @@ func (live liveApp) latestReady() (name string) {
 
 // body is the app as it is read.
 func (live liveApp) body(c echo.Context) appBody {
-	body, latest := live.Body, live.latest().Name
+	body := live.Body
 	p := &body.Properties
 	p.readOnlyProperties = readOnlyProperties{
-		LatestRevision: latest, LatestReadyRevision: live.latestReady(), LatestRevisionFQDN: live.fqdn(latest),
-		OutboundIPs: []string{loopback}, VerificationID: live.VerificationID, EventStream: origin(c) + "/_sim/events?app=" + live.Workload,
+		ProvisioningState: live.provisioningState(), RunningStatus: "Running", LatestReadyRevision: live.latestReady(),
+		OutboundIPs: []string{loopback}, VerificationID: live.VerificationID, EventStream: eventStreamURL(c, live.Body.ID),
 	}
-	p.ProvisioningState, _ = live.provisioning(latest)
-	switch {
-	case live.status.Phase == workload.Inactive:
+	if latest := live.latestName(); latest != "" {
+		p.LatestRevision, p.LatestRevisionFQDN = &latest, new(live.fqdn(latest))
+	}
+	if live.status.Phase == workload.Inactive {
 		p.RunningStatus = "Stopped"
-	case live.status.Phase == workload.Active, live.statusOf(p.LatestReadyRevision).Phase == workload.Active:
-		p.RunningStatus = "Running"
-	default:
+	} else if p.ProvisioningState != succeeded && p.LatestReadyRevision == "" {
 		p.RunningStatus = "Progressing"
 	}
+	p.Configuration.Dapr = p.Configuration.daprAsRead()
 	if p.Configuration.Ingress != nil {
 		in := *p.Configuration.Ingress
 		in.FQDN, p.Configuration.Ingress = live.fqdn(body.Name), &in

@@ -12,7 +12,7 @@ import (
 func TestReplicaThatIsNeverReadyFailsTheProvisioningInTheEnd(t *testing.T) {
 	for age, want := range map[time.Duration]string{9 * time.Minute: inProgress, 11 * time.Minute: failed} {
 		pod := workload.PodStatus{Revision: "a--1", Created: time.Now().Add(-age), Message: "readiness probe failed"}
-		live := liveApp{app{Revisions: []revision{{Name: "a--1", Active: true}}}, workload.Status{Pods: []workload.PodStatus{pod}}}
+		live := liveApp{app{Revisions: []revision{{Name: "a--1", Active: true}}}, workload.Status{Pods: []workload.PodStatus{pod}}, true}
 		if got, cause := live.provisioning("a--1"); got != want || strings.Contains(cause, pod.Message) != (want == failed) {
 			t.Errorf("after %v: got %s %q, want %s", age, got, cause, want)
 		}

@@ -141,7 +141,7 @@ func (c container) normalized() container {
 }
 
 // mapped returns a new list of what change makes of each item.
-func mapped[T any](items []T, change func(T) T) (changed []T) {
+func mapped[T, U any](items []T, change func(T) U) (changed []U) {
 	for _, item := range items {
 		changed = append(changed, change(item))
 	}

@@ -99,7 +99,7 @@ func (b podBuilder) builtInVariables() []workload.EnvVar {
 		{Name: "CONTAINER_APP_HOSTNAME", Value: b.app.host(b.revision.Name)},
 		{Name: "CONTAINER_APP_ENV_DNS_SUFFIX", Value: b.app.Domain},
 	}
-	if in := b.app.configuration().Ingress; in != nil {
+	if in := b.app.configuration().Ingress; in != nil && in.TargetPort != workload.ListeningPort {
 		variables = append(variables, workload.EnvVar{Name: "CONTAINER_APP_PORT", Value: strconv.Itoa(in.TargetPort)})
 	}
 	return variables

@@ -1,8 +1,8 @@
 package azure
 
 import (
-	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -48,9 +48,7 @@ func (e environment) warnings() (w warnings) {
 
 func (a app) warnings() (w warnings) {
 	c := a.configuration()
-	var dapr struct{ Enabled bool }
-	_ = json.Unmarshal(c.Dapr, &dapr) // it is off unless it says otherwise
-	w.onlyStored(dapr.Enabled, "Dapr", "no sidecar runs")
+	w.onlyStored(c.hasDapr(), "Dapr", "no sidecar runs")
 	w.onlyStored(a.Body.Identity.Type != noIdentity, "The identity", "containers get no token for it")
 	w.onlyStored(isSet(c.Runtime), "configuration.runtime", "no agent is added")
 	w.onlyStored(isSet(c.Service), "configuration.service", "no add-on runs")
@@ -80,7 +78,10 @@ func (w *warnings) addIngress(in ingress) {
 func (w *warnings) addTemplate(t template) {
 	w.onlyStored(len(t.ServiceBinds) > 0, "template.serviceBinds", "no variable is added")
 	for _, rule := range t.Scale.Rules {
-		w.onlyStored(rule.isOnlyStored(), fmt.Sprintf("The scale rule %q", rule.Name), "it adds no replica, and one is kept running in its place")
+		if q, ok := rule.queue(); ok {
+			*w = append(*w, fmt.Sprintf("The scale rule %q asks no real service. It wants a replica for each %v of a length that is 0 until you set it: "+
+				`PUT /_sim/queues/%s with {"length": 20}.`, rule.Name, q.PerPod, url.PathEscape(q.Name)))
+		}
 	}
 	for _, v := range t.Volumes {
 		w.onlyStored(v.MountOptions != "", "mountOptions of the volume "+v.Name, "it is a local volume")

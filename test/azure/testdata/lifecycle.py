@@ -1,6 +1,7 @@
 """Takes an app through its life with the Azure SDK, at the server that the ARM_* variables name."""
 
 import os
+import time
 
 from azure.core.exceptions import HttpResponseError
 from azure.identity import ClientSecretCredential
@@ -40,6 +41,8 @@ app = deploy("v1", "example/web:1")
 print("created", app.provisioning_state, app.latest_revision_name)
 app = deploy("v2", "example/web:2")
 print("updated", app.provisioning_state, app.latest_revision_name)
+while client.container_apps_revisions.get_revision("rg", "web", "web--v1").active:
+    time.sleep(0.1)
 apps.begin_update("rg", "web", models.ContainerApp(location="westeurope", tags={"team": "a"})).wait()
 app = apps.get("rg", "web")
 print("patched", app.provisioning_state, app.tags)
