@@ -24,12 +24,17 @@ import (
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
-var record = flag.Bool("record", false, "write what the real provider sends to each configuration's requests.jsonl")
+// recordVariable passes -record on to the process in which the provider is isolated.
+const recordVariable = "BUNNYSIM_TEST_RECORD"
+
+var record = flag.Bool("record", os.Getenv(recordVariable) != "", "write what the real provider sends to each configuration's requests.jsonl")
 
 // exchange is a line of requests.jsonl: a request to Cloud Control, but for the polls of its status.
 type exchange struct {
 	Operation string
 	Body      json.RawMessage
+	// Identifier is what a change gave.
+	Identifier string `json:",omitzero"`
 	// Properties is what a read gave. The provider found nothing to change in it but what was asked for.
 	Properties json.RawMessage `json:",omitzero"`
 }
@@ -49,7 +54,11 @@ func TestWhatTheProviderSentGetsTheAnswersThatItAccepted(t *testing.T) {
 		}
 		lines, err := os.ReadFile(recordingOf(name))
 		testkit.Must(t, err)
+		var fleetID string // It is the one identifier that the server chooses.
 		for line := range bytes.Lines(lines) {
+			if fleetID != "" {
+				line = anyFleetID.ReplaceAll(line, []byte(fleetID))
+			}
 			var recorded exchange
 			testkit.Must(t, json.Unmarshal(line, &recorded))
 			answer := call(recorded.Operation, string(recorded.Body))
@@ -64,14 +73,24 @@ func TestWhatTheProviderSentGetsTheAnswersThatItAccepted(t *testing.T) {
 				event = call("GetResourceRequestStatus", `{"RequestToken": "`+event.RequestToken+`"}`).ProgressEvent
 				return event.OperationStatus != "IN_PROGRESS"
 			})
-			if event.OperationStatus != "SUCCESS" || event.Identifier != name {
+			if fleetID == "" && anyFleetID.MatchString(recorded.Identifier) {
+				fleetID = anyFleetID.FindString(event.Identifier)
+				recorded.Identifier = fleetID
+			}
+			if event.OperationStatus != "SUCCESS" || event.Identifier != recorded.Identifier {
 				t.Fatalf("%s ended in %+v", recorded.Operation, event)
+			}
+			if recorded.Operation == "UpdateResource" && event.Identifier == fleetID {
+				wantSecondVersionRunning(t, s)
 			}
 		}
 	})
 }
 
-var changing = regexp.MustCompile(`("(?:CreationTime|ResolvedImageDigest)"):"[^"]+"`)
+var (
+	anyFleetID = regexp.MustCompile(`containerfleet-[0-9a-f-]+`)
+	changing   = regexp.MustCompile(`("(?:CreationTime|ResolvedImageDigest|RoleId|LatestDeploymentId)"):"[^"]+"`)
+)
 
 // lasting parses properties, with those blank that may differ from run to run.
 func lasting(t *testing.T, properties string) (parsed any) {
@@ -97,7 +116,7 @@ func recordingProxy(t *testing.T, s *servertest.Server, name string) string {
 		if operation, ok := strings.CutPrefix(r.Header.Get("X-Amz-Target"), "CloudApiService."); ok && operation != "GetResourceRequestStatus" {
 			var read cloudControlAnswer
 			err := json.Unmarshal(answer.Body.Bytes(), &read)
-			line := exchange{Operation: operation, Body: body}
+			line := exchange{Operation: operation, Body: body, Identifier: read.ProgressEvent.Identifier}
 			if operation == "GetResource" {
 				line.Properties = json.RawMessage(read.ResourceDescription.Properties)
 			}
