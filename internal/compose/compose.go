@@ -99,6 +99,9 @@ func (t *translation) read(paths []string) error {
 		return err
 	}
 	details.Environment.Merge(t.Dotenv)
+	if details.Environment["COMPOSE_FILE"] != "" {
+		t.note("COMPOSE_FILE is not followed: only %s is read. To use several files, name one that has them under `include`", strings.Join(paths, " with "))
+	}
 	for _, path := range paths {
 		text, err := appfile.ReadText(path)
 		if err != nil {

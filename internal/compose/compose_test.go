@@ -151,6 +151,8 @@ volumes: {files: {}}
 
 	t.Setenv("COMPOSE_PROFILES", "tools")
 	expect(t, len(mustLoad(t, files...).File.App.Containers), 3)
+	t.Setenv("COMPOSE_FILE", "compose.yaml:compose.prod.yaml")
+	expectNotes(t, mustLoad(t, files...), "COMPOSE_FILE is not followed")
 }
 
 func TestASiblingsNameIsReplacedOnlyWhereItIsAHost(t *testing.T) {
