@@ -31,7 +31,7 @@ type replicaContainer struct {
 	Exec         string `json:"execEndpoint"`
 }
 
-func (live liveApp) replicas(c echo.Context, r revision) []childResource[replicaProperties] {
+func (live liveApp) replicas(origin string, r revision) []childResource[replicaProperties] {
 	var all []childResource[replicaProperties]
 	for _, pod := range live.pods(r.Name) {
 		p := replicaProperties{Created: pod.Created, RunningState: "NotRunning", Details: pod.Message, InitContainers: []replicaContainer{}}
@@ -41,7 +41,7 @@ func (live liveApp) replicas(c echo.Context, r revision) []childResource[replica
 		name := replicaName(r.Name, pod.ID)
 		id := live.Body.ID + "/revisions/" + r.Name + "/replicas/" + name
 		for _, status := range pod.Containers {
-			described := describeContainer(status, streamURL(c, id+"/containers/"+status.Name))
+			described := describeContainer(status, streamURL(origin, id+"/containers/"+status.Name))
 			if slices.ContainsFunc(r.Template.InitContainers, func(declared container) bool { return declared.Name == status.Name }) {
 				p.InitContainers = append(p.InitContainers, described)
 			} else {
@@ -73,7 +73,7 @@ func (s service) listReplicas(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return answerList(c, live.replicas(c, *r))
+	return answerList(c, live.replicas(origin(c), *r))
 }
 
 func (s service) getReplica(c echo.Context) error {
@@ -81,7 +81,7 @@ func (s service) getReplica(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, replica := range live.replicas(c, *r) {
+	for _, replica := range live.replicas(origin(c), *r) {
 		if strings.EqualFold(replica.Name, c.Param("replica")) {
 			return c.JSON(http.StatusOK, replica)
 		}

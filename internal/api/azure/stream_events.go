@@ -117,17 +117,14 @@ func systemNotice(reason, text string) string {
 }
 
 func formatEvent(e telemetry.Event, revision string) string {
-	kind, replica, message := "Normal", e.Pod, e.Message
+	kind, replica := "Normal", e.Pod
 	if e.Warning {
 		kind = "Warning"
 	}
 	if revision != "" {
 		replica = replicaName(revision, e.Pod)
 	}
-	if e.Container != "" {
-		message = "Container '" + e.Container + "': " + message
-	}
-	return jsonLine(systemLine{e.Time.UTC().Format(eventTime), kind, &e.Name, &revision, &replica, message, eventReason(e.Reason), eventSource, e.Count})
+	return jsonLine(systemLine{e.Time.UTC().Format(eventTime), kind, &e.Name, &revision, &replica, e.Message, eventReason(e.Reason), eventSource, e.Count})
 }
 
 // eventReason gives Azure's word for a reason, where it has another.

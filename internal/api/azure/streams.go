@@ -41,11 +41,11 @@ func (s service) mountStreams(server *api.Server) {
 }
 
 // streamURL is where the streams of the app or environment with this ID begin. It has no provider in it.
-func streamURL(c echo.Context, id string) string {
-	return origin(c) + (&url.URL{Path: strings.Replace(id, "/providers/"+appNamespace+"/", "/", 1)}).EscapedPath()
+func streamURL(origin, id string) string {
+	return origin + (&url.URL{Path: strings.Replace(id, "/providers/"+appNamespace+"/", "/", 1)}).EscapedPath()
 }
 
-func eventStreamURL(c echo.Context, id string) string { return streamURL(c, id) + "/eventstream" }
+func eventStreamURL(c echo.Context, id string) string { return streamURL(origin(c), id) + "/eventstream" }
 
 // target is the container that a request's path names.
 type target struct {
