@@ -45,7 +45,9 @@ func streamURL(origin, id string) string {
 	return origin + (&url.URL{Path: strings.Replace(id, "/providers/"+appNamespace+"/", "/", 1)}).EscapedPath()
 }
 
-func eventStreamURL(c echo.Context, id string) string { return streamURL(origin(c), id) + "/eventstream" }
+func eventStreamURL(c echo.Context, id string) string {
+	return streamURL(origin(c), id) + "/eventstream"
+}
 
 // target is the container that a request's path names.
 type target struct {
