@@ -21,6 +21,7 @@ func newAz() *cobra.Command {
 	cmd.Flags().SetInterspersed(false)
 	conn, options := connectionFlags(cmd.Flags()), run.AzOptions{CADir: defaultDataDir()}
 	cmd.Flags().StringVar(&options.DataDir, "data-dir", defaultDataDir(), "folder that keeps az's configuration, below az")
+	cmd.Flags().BoolVar(&options.Quiet, "quiet", false, "print none of the server's warnings about apps")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options.Connection = *conn
 		return run.Az(cmd.Context(), options, args)

@@ -31,9 +31,9 @@ func Find() (string, error) {
 	return "", errors.New("az is not on PATH: install the Azure CLI")
 }
 
-// Shim writes an az that calls this program's `az` command, and returns a PATH that begins with it.
+// Shim writes an az that calls this program's `az` command with these flags, and returns a PATH that begins with it.
 // Where az is not installed, a script should find none, so it returns nothing.
-func (c Client) Shim() ([]api.Variable, error) {
+func (c Client) Shim(flags ...string) ([]api.Variable, error) {
 	if _, err := Find(); err != nil {
 		return nil, nil //nolint:nilerr // There is nothing to stand in for.
 	}
@@ -42,10 +42,11 @@ func (c Client) Shim() ([]api.Variable, error) {
 		return nil, err
 	}
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	scripts := map[string]string{"az": fmt.Sprintf("#!/bin/sh\nexec %s az --data-dir %s -- \"$@\"\n", quote(self), quote(c.DataDir))}
+	command := strings.Join(append([]string{"az"}, flags...), " ")
+	scripts := map[string]string{"az": fmt.Sprintf("#!/bin/sh\nexec %s %s --data-dir %s -- \"$@\"\n", quote(self), command, quote(c.DataDir))}
 	if runtime.GOOS == "windows" {
 		escape := strings.NewReplacer("%", "%%").Replace
-		scripts["az.cmd"] = `@"` + escape(self) + `" az --data-dir "` + escape(c.DataDir) + "\" -- %*\r\n"
+		scripts["az.cmd"] = `@"` + escape(self) + `" ` + command + ` --data-dir "` + escape(c.DataDir) + "\" -- %*\r\n"
 	}
 	dir := filepath.Join(c.DataDir, "az", shimFolder)
 	err = os.MkdirAll(dir, 0o700)

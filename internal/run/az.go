@@ -23,6 +23,8 @@ type AzOptions struct {
 	DataDir string
 	// CADir is the folder of the proxy's CA.
 	CADir string
+	// Quiet leaves out the warnings about the apps that az writes.
+	Quiet bool
 }
 
 // Az runs Microsoft's az against a running server, with this process's input and output.
@@ -52,6 +54,13 @@ func Az(interrupt context.Context, options AzOptions, args []string) error {
 		return err
 	}
 	defer r.cleanUp(proxy.Close)
+	if !options.Quiet {
+		finish, err := r.printWarnings(context.WithoutCancel(interrupt))
+		if err != nil {
+			return err
+		}
+		defer r.cleanUp(finish)
+	}
 
 	az, err := to.az(options.DataDir)
 	if err == nil {
@@ -67,6 +76,15 @@ func Az(interrupt context.Context, options AzOptions, args []string) error {
 	return runChild(interrupt, append([]string{program}, args...), variables)
 }
 
+// printWarnings prints what az would not: that a setting is only stored, or that an app will misbehave.
+func (r *runner) printWarnings(ctx context.Context) (finish func() error, err error) {
+	sim, err := r.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.watchFindings(ctx, sim, true)
+}
+
 // az makes the folder absolute, since a script may change its own.
 func (d destination) az(dataDir string) (azcli.Client, error) {
 	dir, err := filepath.Abs(dataDir)
@@ -74,8 +92,8 @@ func (d destination) az(dataDir string) (azcli.Client, error) {
 }
 
 // leadAz returns the variables that lead a plain az to the server, if its vendor is among the chosen.
-// Even with an error, they keep it from the user's own login.
-func (d destination) leadAz(chosen []api.Vendor, dataDir string) ([]api.Variable, error) {
+// Even with an error, they keep it from the user's own login. The flags are for `bunnysim az`.
+func (d destination) leadAz(chosen []api.Vendor, dataDir string, flags ...string) ([]api.Variable, error) {
 	if !slices.ContainsFunc(chosen, func(v api.Vendor) bool { return v.Name == azVendor }) {
 		return nil, nil
 	}
@@ -84,6 +102,6 @@ func (d destination) leadAz(chosen []api.Vendor, dataDir string) ([]api.Variable
 		az.DataDir = os.DevNull // az can make no folder there, and so does not start.
 		return az.Variables(), err
 	}
-	shim, err := az.Shim()
+	shim, err := az.Shim(flags...)
 	return append(az.Variables(), shim...), err
 }

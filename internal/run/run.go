@@ -111,7 +111,7 @@ func (r *runner) execute(interrupt context.Context, chosen []api.Vendor, args []
 	}
 	defer r.cleanUp(proxy.Close)
 
-	az, err := to.leadAz(chosen, r.scratch)
+	az, err := to.leadAz(chosen, r.scratch, "--quiet") // The warnings are printed here.
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -21,41 +22,32 @@ func (s service) cliRoutes() []route {
 	const (
 		get, post = http.MethodGet, http.MethodPost
 
-		providers   = "/:subscription/providers/"
-		inGroup     = "/:subscription/resourceGroups/:group/providers/"
-		environment = inGroup + environmentType + "/:name"
-		app         = inGroup + appType + "/:name"
-
-		noJobs         = "bunnysim does not emulate Container Apps jobs. Run the job's image as an init container of an app, or with `docker run`."
-		noDapr         = "bunnysim does not emulate Dapr components, and runs no Dapr sidecar."
-		noCertificates = "bunnysim does not emulate certificates or custom host names. An app's own host name has a certificate of the local CA."
-		noAuth         = "bunnysim does not emulate built-in authentication: every request reaches the app."
-		noSource       = "bunnysim does not emulate deployment from source control. Build the image, and give it to the app."
+		noJobs      = "bunnysim does not emulate Container Apps jobs. Run the job's image as an init container of an app, or with `docker run`."
+		noDapr      = "bunnysim does not emulate Dapr components, and runs no Dapr sidecar."
+		noHostNames = "bunnysim does not check custom host names. An app's own host name has a certificate of the local CA."
+		noSource    = "bunnysim does not emulate deployment from source control. Build the image, and give it to the app."
 	)
 	routes := []route{
 		{get, "", listSubscriptions},
 		{get, "/:subscription", getSubscription},
 		{get, "/:subscription/providers", listProviders},
 		{get, "/:subscription/locations", listLocations},
-		{get, providers + ":namespace", getProvider},
-		{post, providers + ":namespace/register", getProvider},
-		{post, providers + ":namespace/unregister", notEmulated("In bunnysim every provider is registered, and stays so.")},
-		{post, providers + appNamespace + "/getCustomDomainVerificationId", getVerificationID},
-		{post, app + "/getAuthToken", s.getAppToken},
-		{post, environment + "/getAuthToken", s.getEnvironmentToken},
-		{get, environment + "/workloadProfileStates", s.listProfileStates},
+		{get, inSubscription + ":namespace", getProvider},
+		{post, inSubscription + ":namespace/register", getProvider},
+		{post, inSubscription + ":namespace/unregister", notEmulated("In bunnysim every provider is registered, and stays so.")},
+		{post, inSubscription + appNamespace + "/getCustomDomainVerificationId", getVerificationID},
+		{post, appRoute + "/getAuthToken", s.getAppToken},
+		{post, environmentRoute + "/getAuthToken", s.getEnvironmentToken},
+		{get, environmentRoute + "/workloadProfileStates", s.listProfileStates},
 
-		{get, providers + appNamespace + "/jobs", listNothing},
-		{post, environment + "/checkNameAvailability", notEmulated(noCertificates)},
-		{post, app + "/listCustomHostNameAnalysis", notEmulated(noCertificates)},
+		{get, inSubscription + appNamespace + "/jobs", listNothing},
+		{post, environmentRoute + "/checkNameAvailability", s.checkCertificateName},
+		{post, appRoute + "/listCustomHostNameAnalysis", notEmulated(noHostNames)},
 	}
 	for _, left := range []leftOut{
 		{inGroup + appNamespace + "/jobs", s.requireGroup, noJobs},
-		{environment + "/daprComponents", s.requireEnvironment, noDapr},
-		{environment + "/certificates", s.requireEnvironment, noCertificates},
-		{environment + "/managedCertificates", s.requireEnvironment, noCertificates},
-		{app + "/authConfigs", s.requireApp, noAuth},
-		{app + "/sourcecontrols", s.requireApp, noSource},
+		{environmentRoute + "/daprComponents", s.requireEnvironment, noDapr},
+		{appRoute + "/sourcecontrols", s.requireApp, noSource},
 	} {
 		routes = append(routes, left.routes()...)
 	}
@@ -124,4 +116,34 @@ func (s service) listProfileStates(c echo.Context) error {
 		all = append(all, childResource[workloadProfile]{e.Body.ID + "/workloadProfileStates/" + p.Name, p.Name, environmentType + "/workloadProfileStates", p})
 	}
 	return answerList(c, all)
+}
+
+// checkCertificateName is what az asks before it uploads a certificate.
+func (s service) checkCertificateName(c echo.Context) error {
+	var sent struct {
+		Name string `json:"name"`
+	}
+	report, err := api.Decode(c, &sent)
+	if err != nil {
+		return err
+	}
+	report.Check(sent.Name != "", "name", "is required")
+	if err := cmp.Or(report.Err(), s.requireEnvironment(c)); err != nil {
+		return err
+	}
+	type availability struct {
+		Available bool   `json:"nameAvailable"`
+		Reason    string `json:"reason"`
+		Message   string `json:"message"`
+	}
+	switch err := s.Store.View(api.Account(c), func(tx *state.Tx) error {
+		_, err := findStored(tx, resourceID(c, environmentType)+"/certificates/"+sent.Name)
+		return err
+	}); {
+	case isNotFound(err):
+		return c.JSON(http.StatusOK, availability{true, "None", ""})
+	case err != nil:
+		return err
+	}
+	return c.JSON(http.StatusOK, availability{false, "AlreadyExists", "The environment has a certificate of this name."})
 }

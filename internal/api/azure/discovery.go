@@ -41,9 +41,8 @@ const (
 	CloudName = "bunnysim"
 	// CloudListPath answers with a list of clouds, as the older versions of the metadata do.
 	CloudListPath = "/metadata/endpoints?api-version=" + cloudListVersion
-	// The names of vaults, storage accounts and registries end in these.
+	// The hosts of vaults and registries end in these.
 	VaultDomain    = "vault.localhost"
-	StorageDomain  = "storage.localhost"
 	RegistryDomain = "azurecr.io"
 
 	cloudListVersion = "2019-05-01"
@@ -53,7 +52,7 @@ func getEndpoints(c echo.Context) error {
 	answer := cloud{Name: CloudName, ResourceManager: origin(c), Graph: origin(c), GraphAudience: origin(c)}
 	login := &answer.Authentication
 	login.Login, login.Audiences, login.Tenant, login.Provider = origin(c), []string{origin(c)}, "common", "AAD"
-	answer.Suffixes.Storage, answer.Suffixes.KeyVault = StorageDomain, VaultDomain
+	answer.Suffixes.Storage, answer.Suffixes.KeyVault = storageDomain, VaultDomain
 	if c.QueryParam("api-version") != cloudListVersion {
 		return c.JSON(http.StatusOK, answer)
 	}

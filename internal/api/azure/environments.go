@@ -193,7 +193,7 @@ func (e environment) remove(tx *state.Tx) error {
 		return refuse(http.StatusConflict, "ManagedEnvironmentHasContainerApps",
 			"The environment %s still has %d container apps, such as %s. Delete them first.", e.Body.Name, len(all), all[0].Body.ID)
 	}
-	return errors.Join(err, environments.Delete(tx, keyOf(e.Body.ID)), state.Workloads.Delete(tx, e.Workload))
+	return errors.Join(err, environments.Delete(tx, keyOf(e.Body.ID)), state.Workloads.Delete(tx, e.Workload), removeStoredUnder(tx, e.Body.ID))
 }
 
 func (s service) deleteEnvironment(c echo.Context) error {
