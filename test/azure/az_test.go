@@ -3,6 +3,7 @@ package azure
 import (
 	"bytes"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -154,6 +155,12 @@ func TestProvidersAreRegisteredAndKnowTheirLocations(t *testing.T) {
 
 	c.provision(http.MethodPatch, environmentPath, `{"properties": {"workloadProfiles": [{"name": "big", "workloadProfileType": "D4", "minimumCount": 1, "maximumCount": 3}]}}`)
 	c.get(environmentPath+"/workloadProfileStates").has("value.0.name", "big", "value.0.properties.maximumCount", "3")
+	c.get(providers+"Microsoft.App/locations/westeurope/availableManagedEnvironmentsWorkloadProfileTypes").has("value.0.name", "D4", "value.0.properties.memoryGiB", "16")
+
+	const certificate = `{"name": "shop", "type": "Microsoft.App/managedEnvironments/certificates"}`
+	c.call(http.MethodPost, environmentPath+"/checkNameAvailability", certificate).has("nameAvailable", "true")
+	c.call(http.MethodPut, environmentPath+"/certificates/shop", `{"location": "westeurope"}`)
+	c.call(http.MethodPost, environmentPath+"/checkNameAvailability", certificate).has("nameAvailable", "false", "reason", "AlreadyExists")
 }
 
 func TestWhatIsLeftOutSaysSo(t *testing.T) {
@@ -164,4 +171,29 @@ func TestWhatIsLeftOutSaysSo(t *testing.T) {
 	c.call(http.MethodGet, appPath+"/sourcecontrols/current", "").want(http.StatusNotFound, "source control")
 	c.call(http.MethodPut, appPath+"/sourcecontrols/current", "{}").want(http.StatusBadRequest, "NotEmulated", "source control")
 	c.post(appPath+"/listCustomHostNameAnalysis").want(http.StatusBadRequest, "NotEmulated", "custom host names")
+	c.call(http.MethodPut, groupPath+"/providers/Microsoft.App/jobs/nightly", "{}").want(http.StatusBadRequest, "Container Apps jobs")
+	c.call(http.MethodPut, environmentPath+"/daprComponents/state", `{"properties": {"metadata": [{"name": "url", "value": "hush"}]}}`).want(http.StatusBadRequest, "Dapr")
+	if strings.Contains(c.own(http.MethodGet, "/requests?secrets=true", "").body, "hush") {
+		t.Error("a component's settings are in the journal")
+	}
+
+	validate := c.origin() + groupPath + "/providers/Microsoft.Resources/deployments/main/validate?api-version=2024-11-01"
+	for agent, status := range map[string]int{"AZURECLI/2.74.0": http.StatusOK, "other": http.StatusBadRequest} {
+		c.send(http.MethodPost, validate, "{}", "Authorization", "Bearer "+c.token, "User-Agent", agent).want(status, "Bicep").has("error.code", "NotEmulated")
+	}
+}
+
+func TestGraphTurnsAnIdentitysClientIntoItsPrincipalAndBack(t *testing.T) {
+	c := simulated(t)
+	identity := c.call(http.MethodPut, groupPath+"/providers/Microsoft.ManagedIdentity/userAssignedIdentities/puller", `{"location": "westeurope"}`)
+	client, principal := identity.text("properties.clientId"), identity.text("properties.principalId")
+	find := func(name string) answer {
+		return c.get("/v1.0/servicePrincipals?$filter=" + url.QueryEscape("servicePrincipalNames/any(c:c eq '"+name+"')"))
+	}
+	find(client).has("value.0.id", principal, "value.1", "<nil>")
+	find(principal).has("value", "[]")
+	c.call(http.MethodPost, "/v1.0/directoryObjects/getByIds", `{"ids": ["`+principal+`", "other"]}`).
+		has("value.0.displayName", "puller", "value.0.servicePrincipalNames.0", client, "value.1.id", "other")
+	c.call(http.MethodGet, "/v1.0/servicePrincipals", "").want(http.StatusBadRequest, "$filter")
+	c.call(http.MethodGet, "/v1.0/me", "").want(http.StatusBadRequest, "Microsoft Graph").has("error.code", "NotEmulated")
 }

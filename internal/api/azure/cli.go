@@ -10,100 +10,49 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// mountCLI adds what az needs.
+// mountCLI adds the routes by which a client finds its way around, and the rest of what az needs.
 func (s service) mountCLI(m mounting) (api.Hooks, error) {
-	m.add(s.cliRoutes()...)
+	const get, post = http.MethodGet, http.MethodPost
+	m.add([]route{
+		{get, "", listSubscriptions},
+		{get, "/:subscription", getSubscription},
+		{get, "/:subscription/locations", listLocations},
+		{get, "/:subscription/providers", listProviders},
+		{get, inSubscription + ":namespace", getProvider},
+		{post, inSubscription + ":namespace/register", getProvider},
+		{post, inSubscription + appNamespace + "/getCustomDomainVerificationId", getVerificationID},
+		{get, inSubscription + appNamespace + "/locations/:location/availableManagedEnvironmentsWorkloadProfileTypes", listProfileTypes},
+		{get, environmentRoute + "/workloadProfileStates", s.listProfileStates},
+		{post, environmentRoute + "/checkNameAvailability", s.checkCertificateName},
+		{post, environmentRoute + "/getAuthToken", s.getEnvironmentToken},
+		{post, appRoute + "/getAuthToken", s.getAppToken},
+	}...)
 	s.mountStreams(m.server)
+
+	// Nothing tells which members of these calls are secrets.
+	m.dialect.Readable = func(*http.Request, []byte) []byte { return []byte(api.NotKept) }
+	m.arm = m.server.Mount(m.dialect, subscriptionsPath)
+	m.add(s.leftOutRoutes()...)
+	s.mountGraph(m.server.Mount(m.dialect, "/v1.0"))
 	return api.Hooks{}, nil
 }
 
-// cliRoutes are the calls of Resource Manager by which a client finds its way around.
-func (s service) cliRoutes() []route {
-	const (
-		get, post = http.MethodGet, http.MethodPost
-
-		noJobs      = "bunnysim does not emulate Container Apps jobs. Run the job's image as an init container of an app, or with `docker run`."
-		noDapr      = "bunnysim does not emulate Dapr components, and runs no Dapr sidecar."
-		noHostNames = "bunnysim does not check custom host names. An app's own host name has a certificate of the local CA."
-		noSource    = "bunnysim does not emulate deployment from source control. Build the image, and give it to the app."
-	)
-	routes := []route{
-		{get, "", listSubscriptions},
-		{get, "/:subscription", getSubscription},
-		{get, "/:subscription/providers", listProviders},
-		{get, "/:subscription/locations", listLocations},
-		{get, inSubscription + ":namespace", getProvider},
-		{post, inSubscription + ":namespace/register", getProvider},
-		{post, inSubscription + ":namespace/unregister", notEmulated("In bunnysim every provider is registered, and stays so.")},
-		{post, inSubscription + appNamespace + "/getCustomDomainVerificationId", getVerificationID},
-		{post, appRoute + "/getAuthToken", s.getAppToken},
-		{post, environmentRoute + "/getAuthToken", s.getEnvironmentToken},
-		{get, environmentRoute + "/workloadProfileStates", s.listProfileStates},
-
-		{get, inSubscription + appNamespace + "/jobs", listNothing},
-		{post, environmentRoute + "/checkNameAvailability", s.checkCertificateName},
-		{post, appRoute + "/listCustomHostNameAnalysis", notEmulated(noHostNames)},
-	}
-	for _, left := range []leftOut{
-		{inGroup + appNamespace + "/jobs", s.requireGroup, noJobs},
-		{environmentRoute + "/daprComponents", s.requireEnvironment, noDapr},
-		{appRoute + "/sourcecontrols", s.requireApp, noSource},
-	} {
-		routes = append(routes, left.routes()...)
-	}
-	return routes
-}
-
-// leftOut is a collection that is always empty, because nothing in it would act.
-type leftOut struct {
-	path          string
-	requireParent func(echo.Context) error
-	reason        string
-}
-
-func (l leftOut) routes() []route {
-	item := l.path + "/:item"
-	return []route{
-		{http.MethodGet, l.path, func(c echo.Context) error {
-			if err := l.requireParent(c); err != nil {
-				return err
-			}
-			return listNothing(c)
-		}},
-		// Clients ask whether a resource exists before they create it.
-		{http.MethodGet, item, func(c echo.Context) error {
-			return refuse(http.StatusNotFound, "ResourceNotFound", "%q was not found. %s", c.Param("item"), l.reason)
-		}},
-		{http.MethodPut, item, notEmulated(l.reason)},
-		{http.MethodPatch, item, notEmulated(l.reason)},
-		{http.MethodDelete, item, func(c echo.Context) error { return c.NoContent(http.StatusNoContent) }},
-	}
-}
-
-func notEmulated(reason string) echo.HandlerFunc {
-	return func(echo.Context) error { return refuse(http.StatusBadRequest, "NotEmulated", "%s", reason) }
-}
-
-func listNothing(c echo.Context) error { return answerList[resource](c, nil) }
-
-func (s service) requireGroup(c echo.Context) error {
-	return s.Store.View(api.Account(c), func(tx *state.Tx) error {
-		_, err := findGroup(tx, c)
-		return err
-	})
-}
-
-func (s service) requireEnvironment(c echo.Context) error {
-	_, err := read(s, c, environments, resourceID(c, environmentType))
-	return err
-}
-
-func (s service) requireApp(c echo.Context) error {
-	_, err := read(s, c, apps, resourceID(c, appType))
-	return err
-}
-
 func getVerificationID(c echo.Context) error { return c.JSON(http.StatusOK, verificationID(c)) }
+
+func listProfileTypes(c echo.Context) error {
+	type properties struct {
+		Title    string `json:"displayName"`
+		Cores    int    `json:"cores"`
+		MemoryGi int    `json:"memoryGiB"`
+	}
+	const kind = "availableManagedEnvironmentsWorkloadProfileTypes"
+	var all []childResource[properties]
+	for _, t := range append(profileTypes(), profileType{"Consumption", 4, 8}) {
+		id := subscriptionID(c) + "/providers/" + appNamespace + "/" + kind + "/" + t.Name
+		all = append(all, childResource[properties]{id, t.Name, appNamespace + "/" + kind, properties{t.Name, t.Cores, t.MemoryGi}})
+	}
+	return answerList(c, all)
+}
 
 // listProfileStates gives no currentCount, since there are no nodes to count.
 func (s service) listProfileStates(c echo.Context) error {

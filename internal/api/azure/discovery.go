@@ -6,6 +6,8 @@ import (
 	"net/url"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/bunnysim/bunnysim/internal/api/azure/keyvault"
 )
 
 // origin is this server's URL, as the caller knows it.
@@ -41,8 +43,7 @@ const (
 	CloudName = "bunnysim"
 	// CloudListPath answers with a list of clouds, as the older versions of the metadata do.
 	CloudListPath = "/metadata/endpoints?api-version=" + cloudListVersion
-	// The hosts of vaults and registries end in these.
-	VaultDomain    = "vault.localhost"
+	// RegistryDomain ends the hosts of registries.
 	RegistryDomain = "azurecr.io"
 
 	cloudListVersion = "2019-05-01"
@@ -52,7 +53,7 @@ func getEndpoints(c echo.Context) error {
 	answer := cloud{Name: CloudName, ResourceManager: origin(c), Graph: origin(c), GraphAudience: origin(c)}
 	login := &answer.Authentication
 	login.Login, login.Audiences, login.Tenant, login.Provider = origin(c), []string{origin(c)}, "common", "AAD"
-	answer.Suffixes.Storage, answer.Suffixes.KeyVault = storageDomain, VaultDomain
+	answer.Suffixes.Storage, answer.Suffixes.KeyVault = storageDomain, keyvault.LocalDomain
 	if c.QueryParam("api-version") != cloudListVersion {
 		return c.JSON(http.StatusOK, answer)
 	}

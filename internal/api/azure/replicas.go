@@ -31,34 +31,31 @@ type replicaContainer struct {
 	Exec         string `json:"execEndpoint"`
 }
 
-func (live liveApp) replicas(origin string, r revision) []childResource[replicaProperties] {
+func (live liveApp) replicas(r revision) []childResource[replicaProperties] {
 	var all []childResource[replicaProperties]
 	for _, pod := range live.pods(r.Name) {
 		p := replicaProperties{Created: pod.Created, RunningState: "NotRunning", Details: pod.Message, InitContainers: []replicaContainer{}}
 		if pod.Phase == workload.PodReady {
 			p.RunningState = "Running"
 		}
-		name := replicaName(r.Name, pod.ID)
-		id := live.Body.ID + "/revisions/" + r.Name + "/replicas/" + name
-		for _, status := range pod.Containers {
-			described := describeContainer(status, streamURL(origin, id+"/containers/"+status.Name))
-			if slices.ContainsFunc(r.Template.InitContainers, func(declared container) bool { return declared.Name == status.Name }) {
-				p.InitContainers = append(p.InitContainers, described)
+		for _, c := range pod.Containers {
+			if slices.ContainsFunc(r.Template.InitContainers, func(declared container) bool { return declared.Name == c.Name }) {
+				p.InitContainers = append(p.InitContainers, describeContainer(c))
 			} else {
-				p.Containers = append(p.Containers, described)
+				p.Containers = append(p.Containers, describeContainer(c))
 			}
 		}
-		all = append(all, childResource[replicaProperties]{id, name, appType + "/revisions/replicas", p})
+		name := replicaName(r.Name, pod.ID)
+		all = append(all, childResource[replicaProperties]{live.Body.ID + "/revisions/" + r.Name + "/replicas/" + name, name, appType + "/revisions/replicas", p})
 	}
 	return all
 }
 
-func describeContainer(c workload.ContainerStatus, streamsAt string) replicaContainer {
+func describeContainer(c workload.ContainerStatus) replicaContainer {
 	ready := c.Phase == workload.ContainerReady
 	out := replicaContainer{
 		Name: c.Name, ID: c.RunID, Ready: ready, Started: ready || c.Phase == workload.ContainerStarted,
 		Restarts: c.Restarts, RunningState: "Waiting", Details: c.Message,
-		LogStream: streamsAt + "/logstream", Exec: "ws" + strings.TrimPrefix(streamsAt, "http") + "/exec",
 	}
 	if c.Running {
 		out.RunningState = "Running"
@@ -68,12 +65,25 @@ func describeContainer(c workload.ContainerStatus, streamsAt string) replicaCont
 	return out
 }
 
+// withStreams gives each container the URLs of its log and of exec.
+func withStreams(c echo.Context, replicas []childResource[replicaProperties]) []childResource[replicaProperties] {
+	for _, replica := range replicas {
+		for _, containers := range [][]replicaContainer{replica.Properties.Containers, replica.Properties.InitContainers} {
+			for i := range containers {
+				url := streamURL(c, replica.ID+"/containers/"+containers[i].Name)
+				containers[i].LogStream, containers[i].Exec = url+"/logstream", "ws"+strings.TrimPrefix(url, "http")+"/exec"
+			}
+		}
+	}
+	return replicas
+}
+
 func (s service) listReplicas(c echo.Context) error {
 	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err
 	}
-	return answerList(c, live.replicas(origin(c), *r))
+	return answerList(c, withStreams(c, live.replicas(*r)))
 }
 
 func (s service) getReplica(c echo.Context) error {
@@ -81,7 +91,7 @@ func (s service) getReplica(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, replica := range live.replicas(origin(c), *r) {
+	for _, replica := range withStreams(c, live.replicas(*r)) {
 		if strings.EqualFold(replica.Name, c.Param("replica")) {
 			return c.JSON(http.StatusOK, replica)
 		}

@@ -23,7 +23,7 @@ func TestReplicaThatIsNeverReadyFailsTheProvisioningInTheEnd(t *testing.T) {
 func TestReplicaOfAnOlderTemplateListsTheContainersThatItHas(t *testing.T) {
 	pod := workload.PodStatus{Revision: "a--1", Containers: []workload.ContainerStatus{{Name: "web"}}}
 	edited := revision{Name: "a--1", Template: template{InitContainers: []container{{Name: "first"}, {Name: "second"}}}}
-	got := liveApp{status: workload.Status{Pods: []workload.PodStatus{pod}}}.replicas("", edited)[0].Properties
+	got := liveApp{status: workload.Status{Pods: []workload.PodStatus{pod}}}.replicas(edited)[0].Properties
 	if len(got.InitContainers) != 0 || len(got.Containers) != 1 {
 		t.Errorf("got %+v", got)
 	}

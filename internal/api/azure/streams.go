@@ -41,12 +41,12 @@ func (s service) mountStreams(server *api.Server) {
 }
 
 // streamURL is where the streams of the app or environment with this ID begin. It has no provider in it.
-func streamURL(origin, id string) string {
-	return origin + (&url.URL{Path: strings.Replace(id, "/providers/"+appNamespace+"/", "/", 1)}).EscapedPath()
+func streamURL(c echo.Context, id string) string {
+	return origin(c) + (&url.URL{Path: strings.Replace(id, "/providers/"+appNamespace+"/", "/", 1)}).EscapedPath()
 }
 
 func eventStreamURL(c echo.Context, id string) string {
-	return streamURL(origin(c), id) + "/eventstream"
+	return streamURL(c, id) + "/eventstream"
 }
 
 // target is the container that a request's path names.

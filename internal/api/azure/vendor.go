@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/azure/keyvault"
 	"github.com/bunnysim/bunnysim/internal/snapshot"
 )
 
@@ -15,7 +16,7 @@ func Vendor() api.Vendor {
 		Name:        "azure",
 		Mount:       mountVendor,
 		Locate:      locate,
-		Domains:     api.Domains{Served: []string{"vault.azure.net"}, Local: []string{domainSuffix[1:]}},
+		Domains:     api.Domains{Served: []string{keyvault.ProductionDomain}, Local: []string{domainSuffix[1:]}},
 		Variables:   variables,
 		SecretWords: []string{"connectionstring", "certificatevalue"},
 		Snapshot:    snapshot.Schema{Rules: snapshotRules(), Recipients: recipients, Rename: rename},
