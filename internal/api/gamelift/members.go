@@ -127,6 +127,15 @@ var forms = map[string]form{
 	"iamName":    formOf(`[\w+=,.@-]+`, "made of letters, digits and _ + = , . @ -"),
 	"iamPath":    formOf(`/([!-~]+/)?`, "a path that starts and ends with /"),
 	"policy":     formOf(`arn:[\w-]+:iam::\w+:policy/[!-~]+`, "a policy's ARN, such as arn:aws:iam::aws:policy/GameLiftContainerFleetPolicy"),
+	"fleetID":    formOf(`[a-z]*fleet-[a-zA-Z0-9-]+`, "a fleet's ID"),
+	"alias":      formOf(`(arn:.*:alias/)?alias-\S+`, "an alias's ID or ARN"),
+	"session":    formOf(`[a-zA-Z0-9:/-]+`, "a game session's ID"),
+	"player":     formOf(`psess-\S+`, "a player session's ID"),
+	"compute":    formOf(`[a-zA-Z0-9-]+(/[a-zA-Z0-9-]+)?`, "made of letters, digits, dashes and at most one /"),
+	"custom":     formOf(`custom-[a-zA-Z0-9-]+`, "custom- and then letters, digits and dashes"),
+	"host":       formOf(`[\w.-]+`, "a host name"),
+	"cost":       formOf(`\d{1,5}(\.\d{1,5})?`, "a number such as 0.25"),
+	"words":      formOf(`(?s).*\S.*`, "more than white space"),
 	"capability": formOf(`AUDIT_(CONTROL|WRITE)|BLOCK_SUSPEND|CHOWN|DAC_(OVERRIDE|READ_SEARCH)|FOWNER|FSETID|IPC_(LOCK|OWNER)|KILL|`+
 		`LEASE|LINUX_IMMUTABLE|MAC_(ADMIN|OVERRIDE)|MKNOD|NET_(ADMIN|BIND_SERVICE|BROADCAST|RAW)|SET(FCAP|GID|PCAP|UID)|`+
 		`SYS_(ADMIN|BOOT|CHROOT|MODULE|NICE|PACCT|PTRACE|RAWIO|RESOURCE|TIME|TTY_CONFIG)|SYSLOG|WAKE_ALARM`,

@@ -22,6 +22,7 @@ func departures() map[string]string {
 	return map[string]string{
 		".GameServerContainerDefinition.Vcpu is not in the model": "the service gained it after this model was published",
 		".ConnectionPort is above its maximum":                    "a port that is taken is replaced by one of the system's choice",
+		".Port is above its maximum":                              "likewise, for a game session",
 		"ThrottlingException is not declared":                     "every service of AWS may throttle, and a fault can ask for it",
 		"SerializationException is not declared":                  "it comes from the protocol, before any operation",
 	}
@@ -42,7 +43,7 @@ type shape struct {
 	Type, Pattern  string
 	Min, Max       *float64
 	Enum, Required []string
-	Member         shapeName
+	Member, Value  shapeName
 	Members        map[string]shapeName
 }
 
@@ -74,7 +75,9 @@ func (m *model) checkAnswer(operation string, status int, answer any) (problems 
 	}
 	declared := m.Operations[operation]
 	if code := (doc{answer}).at("__type").String(); status == http.StatusOK {
-		problems = m.check(operation, declared.Output.Shape, answer)
+		if declared.Output.Shape != "" || text(answer) != "{}" {
+			problems = m.check(operation, declared.Output.Shape, answer)
+		}
 	} else if !slices.Contains(declared.Errors, shapeName{code}) {
 		problems = []string{code + " is not declared"}
 	}
@@ -97,12 +100,15 @@ func (m *model) check(path, name string, value any) (problems []string) {
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		types = "structure"
+		types = "structure map"
 		for _, member := range s.Required {
 			hold(value[member] != nil, "."+member+" is missing")
 		}
 		for member, inner := range value {
 			declared, ok := s.Members[member]
+			if s.Type == "map" {
+				declared, ok = s.Value, true
+			}
 			if hold(ok, "."+member+" is not in the model"); ok {
 				problems = append(problems, m.check(path+"."+member, declared.Shape, inner)...)
 			}
@@ -118,7 +124,7 @@ func (m *model) check(path, name string, value any) (problems []string) {
 		hold(regexp.MustCompile(s.Pattern).MatchString(value), " does not match its pattern: "+value)
 	case float64:
 		if types, size = "double timestamp", value; value == math.Trunc(value) {
-			types += " integer"
+			types += " integer long"
 		}
 	case bool:
 		types = "boolean"
