@@ -1,14 +1,9 @@
 package docker_test
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/runtime"
@@ -18,43 +13,10 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// startDaemon runs a dockerd that has runsc, and returns its address. It has a
-// network, processes, mounts and folders of its own, so all of it ends with the test.
-func startDaemon(t *testing.T) (host string) {
-	testkit.Slow(t)
-	unshare, dockerd, runsc := testkit.Program(t, "unshare"), testkit.Program(t, "dockerd"), testkit.Program(t, "runsc")
-	if os.Getuid() != 0 {
-		testkit.Missing(t, "root, to start a second dockerd")
-	}
-	dir := testkit.Value(os.MkdirTemp("", "gvisor"))(t) //nolint:usetesting // The path of a socket must be short.
-	t.Cleanup(func() { testkit.Must(t, os.RemoveAll(dir)) })
-	host = "unix://" + filepath.Join(dir, "docker.sock")
-	settings := fmt.Sprintf(`{"hosts": [%q], "data-root": %q, "storage-driver": "vfs", "iptables": false,
-		"runtimes": {"runsc": {"path": %q, "runtimeArgs": ["--network=host"]}}}`, host, filepath.Join(dir, "data"), runsc)
-	testkit.Must(t, os.WriteFile(filepath.Join(dir, "daemon.json"), []byte(settings), 0o600))
-
-	log := testkit.Value(os.Create(filepath.Join(dir, "log")))(t)
-	defer log.Close()
-	daemon := exec.Command(unshare, "--net", "--pid", "--mount-proc", "--kill-child",
-		"sh", "-ec", `mount -t tmpfs tmpfs /run; "$0" --config-file daemon.json & wait`, dockerd)
-	daemon.Dir, daemon.Stdout, daemon.Stderr, daemon.SysProcAttr = dir, log, log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	testkit.Must(t, daemon.Start())
-	t.Cleanup(func() {
-		_ = daemon.Process.Kill()
-		_ = daemon.Wait()
-		if text, _ := os.ReadFile(log.Name()); t.Failed() {
-			t.Logf("dockerd ended with:\n%s", text[max(0, len(text)-2000):])
-		}
-	})
-	probe := testkit.Value(docker.New(docker.Config{Instance: "probe", Host: host}))(t)
-	defer probe.Close(context.Background())
-	testkit.Eventually(t, "dockerd answers", func() bool { return probe.Ping(t.Context()) == nil })
-	return host
-}
-
 func TestAPodOfTwoContainersRunsUnderGVisor(t *testing.T) {
 	t.Parallel()
-	host := startDaemon(t)
+	testkit.Slow(t)
+	host := testimage.IsolatedDocker(t, fmt.Sprintf(`"runsc": {"path": %q, "runtimeArgs": ["--network=host"]}`, testkit.Program(t, "runsc")))
 	r := newRig(t, docker.Config{Host: host, OCIRuntime: "runsc"})
 	if got := testkit.Value(r.OCIRuntimes(t.Context()))(t)["runsc"]; !slices.Equal(got.Args, []string{"--network=host"}) {
 		t.Errorf("doctor would see the runtime %+v", got)
