@@ -112,7 +112,7 @@ func TestWhatIsOnlyStoredIsReadBackAndToldOf(t *testing.T) {
 		"properties.configuration.dapr.appId", "shop", "properties.configuration.ingress.customDomains.0.name", "shop.example",
 		"properties.template.scale.rules.0.azureQueue.queueLength", "5")
 	c.own(http.MethodGet, "/events?app=shop", "").want(http.StatusOK,
-		"Dapr is only stored", "customDomains is only stored", "subPath of /tmp", "PUT /_sim/queues/jobs", "identity is only stored", "imagee",
+		"Dapr is only stored", "customDomains is only stored", "subPath of /tmp", "PUT /_sim/queues/jobs", "imagee",
 		"host of the Liveness probe")
 	c.get(appPath).want(http.StatusOK, "no sidecar runs")
 	sentBack := strings.Replace(c.get(appPath).body, `"enabled":true`, `"enabled":false`, 1)

@@ -84,7 +84,7 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 	}
 	before, failedRevision := s.withStatus(c, a), ""
 	if a = before.app; !w.created {
-		w.oldWarnings = a.warnings()
+		w.oldWarnings = slices.Concat(a.warnings(), a.identityWarnings(tx))
 		if state, _ := before.provisioning(a.latest().Name); state == failed && a.latest().Active {
 			failedRevision = a.latest().Name
 		}
@@ -109,6 +109,9 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 	if err := a.update(sent, c.Request().Method == http.MethodPatch, e, report); err != nil {
 		return w, err
 	}
+	if err := s.useIdentities(tx, &a, e); err != nil {
+		return w, err
+	}
 	if s.awaitsHealth() {
 		a.latest().Pending = false // the engine goes on trying to pull, and the revision stays
 	}
@@ -116,7 +119,7 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 		w.operation, err = startOperation(tx, s.newOperation(a))
 	}
 	err = errors.Join(err, a.save(tx, e))
-	w.app, w.warnings = a, slices.Concat(a.warnings(), sharedPorts, unknownKeys(report))
+	w.app, w.warnings = a, slices.Concat(a.warnings(), a.identityWarnings(tx), sharedPorts, unknownKeys(report))
 	return w, err
 }
 

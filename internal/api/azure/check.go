@@ -37,8 +37,8 @@ func (c configuration) check(report *api.Report, before configuration) {
 		at := configurationPath.Key("secrets").Index(i)
 		partName.check(report, at.Field("name"), s.Name, maxSecretName)
 		names.add(at.Field("name"), s.Name)
-		if s.KeyVaultURL != "" {
-			report.Add(at.Field("keyVaultUrl"), "cannot be resolved, since bunnysim has no Key Vault: give the secret a value instead")
+		if s.isReference() {
+			s.checkReference(report, at)
 		} else if s.Value == nil && !before.hasSecret(s.Name) {
 			report.Add(at.Field("value"), "is required")
 		}

@@ -25,6 +25,7 @@ func (k requestCheck) run() {
 	k.secretValues()
 	k.secretsInUse()
 	k.size()
+	checkIdentitySettings(k.Report, k.app.configuration().IdentitySettings)
 	if in := k.app.configuration().Ingress; in != nil {
 		k.ingress(configurationPath.Key("ingress"), *in)
 	}
@@ -45,7 +46,7 @@ func (k requestCheck) run() {
 func (k requestCheck) secretValues() {
 	for i, s := range k.app.configuration().Secrets {
 		switch field := api.Path(secretsField).Index(i).Field("value"); {
-		case s.KeyVaultURL != "":
+		case s.isReference():
 		case s.Value == nil && !k.patch:
 			k.Add(field, "is required, or keyVaultUrl and identity: a PUT must repeat the value of the secret %.70q, which listSecrets gives", s.Name)
 		case s.Value != nil && *s.Value == "":
@@ -148,8 +149,10 @@ func withRefusalCode(err error) error {
 		refusal.Code = "ContainerAppContainersInvalidMemory"
 	case field == secretsField:
 		refusal.Code = "ContainerAppSecretInUse"
-	case strings.HasPrefix(field, secretsField) && strings.HasSuffix(field, ".value"):
+	case strings.HasPrefix(field, secretsField) && (strings.HasSuffix(field, ".value") || strings.HasSuffix(field, ".identity")):
 		refusal.Code = "ContainerAppSecretInvalid"
+	case strings.HasSuffix(field, ".keyVaultUrl"):
+		refusal.Code = "ContainerAppSecretKeyVaultUrlInvalid"
 	case strings.HasSuffix(field, ".secretRef"):
 		refusal.Code = "ContainerAppSecretRefNotFound"
 	case strings.HasSuffix(field, ".external"):

@@ -52,17 +52,17 @@ func notAssigned(owner, name string) string {
 }
 
 // useIdentities does what the platform does with an app's identities when it is written: it fetches
-// the values of Key Vault references into the body, and logs in to registries. A cause fails the write.
-func (s service) useIdentities(tx *state.Tx, a *app, e environment) (cause string, err error) {
+// the values of Key Vault references into the body, and logs in to registries. If it cannot, the write fails.
+func (s service) useIdentities(tx *state.Tx, a *app, e environment) error {
 	problems, err := s.fetchReferences(tx, a)
 	if err != nil {
-		return "", err
+		return err
 	}
 	more, err := s.checkPulls(tx, *a, e)
-	if problems = append(problems, more...); len(problems) == 0 {
-		return "", err
+	if problems = append(problems, more...); len(problems) > 0 {
+		a.fail("The following field(s) are either invalid or missing. " + strings.Join(problems[:min(len(problems), api.MaxProblems)], " "))
 	}
-	return "The following field(s) are either invalid or missing. " + strings.Join(problems[:min(len(problems), api.MaxProblems)], " "), err
+	return err
 }
 
 // invalidField has Azure's words for a problem, and then the reason, which Azure does not give.

@@ -42,19 +42,14 @@ func (e environment) warnings() (w warnings) {
 	w.onlyStored(p.PublicAccess == "Disabled", "publicNetworkAccess", "external ingress still answers")
 	w.onlyStored(p.ZoneRedundant, "zoneRedundant", "there are no zones")
 	w.onlyStored(p.CustomDomain.DNSSuffix != "", "The custom DNS suffix", "apps answer under defaultDomain alone")
-	w.onlyStored(e.Body.Identity.Type != "" && e.Body.Identity.Type != noIdentity, "The identity", "no token is issued for it")
 	return w
 }
 
 func (a app) warnings() (w warnings) {
 	c := a.configuration()
 	w.onlyStored(c.hasDapr(), "Dapr", "no sidecar runs")
-	w.onlyStored(a.Body.Identity.Type != noIdentity, "The identity", "containers get no token for it")
 	w.onlyStored(isSet(c.Runtime), "configuration.runtime", "no agent is added")
 	w.onlyStored(isSet(c.Service), "configuration.service", "no add-on runs")
-	for _, registry := range c.Registries {
-		w.onlyStored(registry.Password == "", "The identity for "+registry.Server, "its images are pulled without a login")
-	}
 	if c.Ingress != nil {
 		w.addIngress(*c.Ingress)
 	}
