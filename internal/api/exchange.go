@@ -93,7 +93,7 @@ func (r Router) underFault(c echo.Context, fault Fault, handler echo.HandlerFunc
 			if fault.RetryAfter > 0 {
 				c.Response().Header().Set("Retry-After", strconv.Itoa(fault.RetryAfter))
 			}
-			return fault.refusal()
+			return fault.Refusal()
 		})
 	case fault.After:
 		return answer, refusal

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"cmp"
 	"net/http"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/clock"
 	"github.com/bunnysim/bunnysim/internal/problems"
 )
 
@@ -67,7 +69,13 @@ func (f Fault) check() error {
 	return report.Err()
 }
 
-func (f Fault) refusal() *Error {
+// Wait waits out the fault's delay, and reports whether ctx is still alive.
+func (f Fault) Wait(ctx context.Context) bool {
+	return f.DelayMs == 0 || clock.SleepReal(ctx, time.Duration(f.DelayMs)*time.Millisecond)
+}
+
+// Refusal is the error of a fault that has a Status.
+func (f Fault) Refusal() *Error {
 	return &Error{Status: f.Status, Detail: cmp.Or(f.Message, "This request was failed on purpose, by fault "+f.ID+" of bunnysim.")}
 }
 
@@ -121,10 +129,20 @@ func (fs *Faults) Clear(account string) {
 
 // hit returns the fault for a request. The zero Fault does nothing.
 func (fs *Faults) hit(account, method string, spellings []string) Fault {
+	return fs.first(account, func(f Fault) bool { return matches(f.Method, f.Path, method, spellings) })
+}
+
+// HitMessage returns the fault for a message on a WebSocket, whose path is a prefix and the message's
+// name. Only a fault whose path starts with the prefix can hit it, so that heartbeats use up no other.
+func (fs *Faults) HitMessage(account, prefix, name string) Fault {
+	return fs.first(account, func(f Fault) bool { return strings.HasPrefix(f.Path, prefix) && glob(f.Path, prefix+name) })
+}
+
+func (fs *Faults) first(account string, selects func(Fault) bool) Fault {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	for i, f := range fs.accounts[account] {
-		if (f.Count == 0 || f.Hits < f.Count) && matches(f.Method, f.Path, method, spellings) {
+		if (f.Count == 0 || f.Hits < f.Count) && selects(f) {
 			fs.accounts[account][i].Hits++
 			return f
 		}

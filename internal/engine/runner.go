@@ -32,6 +32,7 @@ func (e *Engine) runnerConfig(key workload.Key) pod.Config {
 		EndpointPorts: func(revision string) []diagnose.Port { return e.endpoints.ports(key, revision) },
 		RealProcesses: e.cfg.RealProcesses,
 		BeginStart:    e.warm.beginStart,
+		YieldToStarts: e.warm.yieldToStarts,
 		Pull:          e.cfg.Pull,
 		MinUptime:     e.cfg.MinUptime,
 		ImageLock:     make(chan struct{}, 1),

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api/control"
+	"github.com/bunnysim/bunnysim/internal/api/gamelift"
 	"github.com/bunnysim/bunnysim/internal/client"
 	"github.com/bunnysim/bunnysim/internal/session"
 	"github.com/bunnysim/bunnysim/internal/telemetry"
@@ -55,13 +56,22 @@ func Describe(ctx context.Context, s session.Session, app control.App, secrets, 
 	if err != nil {
 		return err
 	}
+	var fleet *gamelift.FleetSummary
+	if app.Kind == gamelift.Kind {
+		if fleet, err = s.Sim.Fleet(ctx, app.ID); err != nil {
+			return err
+		}
+	}
 	if asJSON {
 		return s.Out.JSON(struct {
 			control.App
-			Events []telemetry.Event `json:"events"`
-		}{app, events}, true)
+			Events []telemetry.Event      `json:"events"`
+			Fleet  *gamelift.FleetSummary `json:"fleet,omitzero"`
+		}{app, events, fleet}, true)
 	}
-	s.Out.Describe(app, events)
+	if s.Out.Describe(app, events); fleet != nil {
+		s.Out.Fleet(*fleet)
+	}
 	return nil
 }
 

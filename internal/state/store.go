@@ -39,6 +39,9 @@ type Tx struct {
 // Account names the account that tx reads and writes.
 func (tx *Tx) Account() string { return tx.account }
 
+// Changed reports whether the transaction has written or deleted a record.
+func (tx *Tx) Changed() bool { return len(tx.change.Records) > 0 }
+
 // Instance returns the ID that labels everything that is made for this state file.
 func (s *Store) Instance() string { return s.instance }
 

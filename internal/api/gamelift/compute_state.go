@@ -6,5 +6,15 @@ type computeUse struct {
 	hosting, protected bool
 }
 
-// computeUses returns the use of each of a fleet's groups that has any, by the group's name.
-func (s scope) computeUses(fleet) (map[string]computeUse, error) { return nil, nil }
+// computeUses returns the use of each of a fleet's groups that has any, by the
+// group's name. It changes only with the fleet's records in processes.
+func (s scope) computeUses(f fleet) (map[string]computeUse, error) {
+	all, err := processes.Prefixed(s.tx, s.id(f.ID)+"/")
+	uses := map[string]computeUse{}
+	for _, p := range all {
+		if p.Session != "" {
+			uses[p.Compute] = computeUse{hosting: true, protected: p.Protected}
+		}
+	}
+	return uses, err
+}

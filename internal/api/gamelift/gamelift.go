@@ -1,11 +1,15 @@
-// Package gamelift emulates the container part of Amazon GameLift Servers:
-// container group definitions, and enough of fleets to run them. It also
-// answers Cloud Control, through which Terraform and Pulumi reach a definition,
-// and the one call to STS that they start with.
+// Package gamelift emulates Amazon GameLift Servers for containers and Anywhere
+// fleets: definitions, fleets, the server SDK's WebSocket, and game and player
+// sessions. It also answers Cloud Control, IAM and STS, as far as Terraform and
+// Pulumi need them to run a fleet.
 //
-// A fleet is one workload, with a revision of one pod for each container group
-// that runs. A read writes nothing: only requests that change something do, and
-// the copier, which Reconcile starts for each new version of a definition.
+// A container fleet is one workload, with a revision of one pod for each
+// container group that runs. The engine holds a game server's pod unready until
+// its process is active, so the rest of the package goes by the pod's phase.
+//
+// A read writes nothing. Besides requests and the server SDK's messages, these
+// write: the copier, for each new version of a definition; the deployer; and
+// each fleet's watcher, which follows its processes.
 //
 // As in AWS's models, a "member" is a field of a request or an answer. The
 // fields of the types here have the names of the wire.
@@ -13,6 +17,7 @@ package gamelift
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -44,11 +49,15 @@ type config struct {
 	Lenient workload.Lenient
 	// Simulated says that no container really runs.
 	Simulated bool
+	// Addr is the host and port at which a client on this machine reaches the server.
+	Addr string
 }
 
 // Engine runs the stored workloads.
 type Engine interface {
 	Status(workload.Key) workload.Status
+	SetRules(kind string, rules workload.Rules)
+	Report(key workload.Key, pod string, container int, report workload.Report)
 }
 
 // Edge knows where a route with a port really listens.
@@ -67,17 +76,27 @@ type Images interface {
 type handlers struct {
 	config     config
 	operations map[target]operation
+	faults     *api.Faults
+	time       timekeeper
+	signer     signer
+	live       liveHosts
 }
 
 // mountRoutes adds the routes to a server.
 func mountRoutes(server *api.Server, c config) api.Hooks {
-	h := &handlers{config: c}
+	h := &handlers{
+		config: c, faults: server.Faults, time: timekeeper{c.Clock, rand.Text(), !c.Simulated},
+		signer: signer{store: c.Store}, live: liveHosts{fleets: map[workload.Key]*liveHost{}},
+	}
 	h.operations = h.fleetOperations()
 	maps.Copy(h.operations, h.sessionOperations())
 	router := server.Mount(api.Dialect{Key: keyOf, WriteError: writeError, Path: pathOf, Readable: journalBody})
 	router.POST("/", h.dispatch)
 	router.POST("/service/:service/operation/:operation", h.dispatch)
-	return h.fleetHooks()
+	h.mountSDK(server)
+	server.Control.Add(h.controlRoutes()...)
+	c.Engine.SetRules(Kind, workload.Rules{Supervise: h.supervise})
+	return api.JoinHooks(h.fleetHooks(), api.Hooks{Reconcile: h.reconcileSessions, Reset: h.resetSessions})
 }
 
 func (h *handlers) dispatch(c echo.Context) error {

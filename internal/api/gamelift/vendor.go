@@ -7,6 +7,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/snapshot"
+	"github.com/bunnysim/bunnysim/internal/state"
 )
 
 // Vendor returns AWS, as far as GameLift needs it.
@@ -16,12 +17,13 @@ func Vendor() api.Vendor {
 		Mount: func(server *api.Server, p api.Platform) (api.Hooks, error) {
 			return mountRoutes(server, config{
 				Store: p.Store, Engine: p.Engine, Edge: p.Edge, Images: imageFetcher{p.Runtime, p.Pull}, Events: p.Telemetry.Event, Log: p.Log, Go: p.Go,
-				Clock: p.Clock, Lenient: p.Lenient, Simulated: p.Simulated,
+				Clock: p.Clock, Lenient: p.Lenient, Simulated: p.Simulated, Addr: p.Addr,
 			}), nil
 		},
-		Locate:    locate,
-		Variables: variables,
-		Snapshot:  snapshot.Schema{Rules: snapshotRules()},
+		Migrations: []state.Migration{{Name: "gamelift.groups", Run: storeGroups}},
+		Locate:     locate,
+		Variables:  variables,
+		Snapshot:   snapshot.Schema{Rules: slices.Concat(snapshotRules(), sessionSnapshotRules())},
 	}
 }
 

@@ -69,6 +69,8 @@ type Config struct {
 	Development func() *Development
 	// BeginStart is told when a runner builds its sandbox or starts containers, and done when that is over.
 	BeginStart func() (done func())
+	// YieldToStarts waits for a while if any pod is starting. Slow work that can wait calls it first.
+	YieldToStarts func(context.Context)
 
 	Pull workload.PullPolicy
 	// RealProcesses has sockets and files inspected, and gives a start its time in real seconds.

@@ -7,13 +7,14 @@ import { h } from "./dom.js";
 import { eventList, eventsTab } from "./events.js";
 import { findingList, findingsTab, tally } from "./findings.js";
 import { sentence } from "./format.js";
+import { sessionsTab } from "./games.js";
 import { Feed } from "./live.js";
 import { logsTab } from "./logs.js";
 import { addresses, appLink, nothing, pill, readiness, tabs, toneOf } from "./parts.js";
 import { pods } from "./pods.js";
 import { server } from "./server.js";
 
-const TABS = new Map([["overview", overviewTab], ["findings", findingsTab], ["logs", logsTab], ["events", eventsTab], ["configuration", configurationTab]]);
+const TABS = new Map([["overview", overviewTab], ["sessions", sessionsTab], ["findings", findingsTab], ["logs", logsTab], ["events", eventsTab], ["configuration", configurationTab]]);
 const LATEST_EVENTS = 6;
 
 export function appView(id, wanted) {
@@ -34,7 +35,7 @@ export function appView(id, wanted) {
       h("div.facts", addresses(app), h("span.dim", readiness(app)), h("span.dim", app.kind), h("code.dim", app.id)),
       buttons.panel(app),
       h("div.tabline",
-        tabs("App", [...TABS.keys()].map((each) => [sentence(each), `${appLink(id)}/${each}`]), sentence(name)),
+        tabs("App", [...TABS.keys()].filter((each) => each !== "sessions" || app.kind === "gamelift").map((each) => [sentence(each), `${appLink(id)}/${each}`]), sentence(name)),
         h("p.why", { class: toneOf(app.phase), title: app.message }, sentence(app.message))),
       h("div", { key: name }, tab.render(app)));
   }

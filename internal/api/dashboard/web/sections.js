@@ -6,6 +6,7 @@ import { appsView } from "./apps.js";
 import { cdnView } from "./cdn.js";
 import { databasesView } from "./databases.js";
 import { eventsView } from "./events.js";
+import { gamesView } from "./games.js";
 import { requestsView } from "./requests.js";
 import { storageView } from "./storage.js";
 
@@ -14,6 +15,7 @@ export const SECTIONS = [
   { name: "CDN", path: "cdn", view: cdnView },
   { name: "Storage", path: "storage", view: storageView },
   { name: "Databases", path: "databases", view: databasesView },
+  { name: "Games", path: "games", view: gamesView },
   { name: "Events", path: "events", view: eventsView },
   { name: "Requests", path: "requests", view: requestsView },
 ];
