@@ -72,7 +72,7 @@ func TestJournalKeepsNoSecret(t *testing.T) {
 	c.provision(http.MethodPatch, environmentPath, `{"properties": {"daprAIConnectionString": "hush2",
 		"appLogsConfiguration": {"logAnalyticsConfiguration": {"customerId": "1", "sharedKey": "`+sharedKey+`"}}}}`)
 	c.call(http.MethodPut, environmentPath+"/storages/files", `{"properties": {"azureFile": {"accountName": "a", "shareName": "b", "accountKey": "hush3"}}}`).want(http.StatusOK)
-	c.call(http.MethodPut, environmentPath+"/certificates/shop", `{"properties": {"value": "hush5"}}`).want(http.StatusBadRequest, "NotEmulated")
+	c.call(http.MethodPut, environmentPath+"/certificates/shop", `{"properties": {"value": "hush5"}}`).want(http.StatusOK)
 	c.deploy(`"secrets": [{"name": "db", "value": "hush4"}]`, c.web())
 	c.post(appPath+"/listSecrets").has("value.0.value", "hush4")
 
