@@ -16,7 +16,7 @@ import (
 
 const (
 	groupProviders = groupPath + "/providers/"
-	busPath        = groupProviders + "Microsoft.ServiceBus/namespaces/bus"
+	busPath        = groupProviders + "Microsoft.Relay/namespaces/bus"
 	networkPath    = groupProviders + "Microsoft.Network/virtualNetworks/net"
 	acrPath        = groupProviders + "Microsoft.ContainerRegistry/registries/ShopImages"
 	inEurope       = `{"location": "westeurope"}`
@@ -71,8 +71,7 @@ func TestNeighboursOfPublicProjectsAreStoredOrSayWhyNot(t *testing.T) {
 		got, words := c.call(step.Method, step.Path, string(step.Body)), strings.Split(step.Path, "/")
 		if reason, ok := leftOut[strings.Join(words[len(words)-2:], "/")]; ok {
 			got.want(http.StatusBadRequest, "NotEmulated", reason)
-		} else if got.status != http.StatusCreated {
-			got.want(http.StatusOK)
+		} else {
 			c.get(step.Path).has("id", step.Path)
 		}
 	}
@@ -85,7 +84,7 @@ func TestResourceOfAnyTypeIsEchoedPatchedAndDeleted(t *testing.T) {
 	c.provision(http.MethodPut, busPath, `{"location": "West Europe", "sku": {"name": "Basic"}, "zones": ["1"], "tags": {"a": "1"},
 		"identity": {"type": "SystemAssigned"}, "properties": {"big": 12345678901234567890, "nested": {"a": [], "b": false}}}`).
 		want(http.StatusOK, "12345678901234567890").
-		has("type", "Microsoft.ServiceBus/namespaces", "location", "westeurope", "sku.name", "Basic", "zones.0", "1",
+		has("type", "Microsoft.Relay/namespaces", "location", "westeurope", "sku.name", "Basic", "zones.0", "1",
 			"identity.tenantId", "tenant", "properties.nested.a", "[]", "properties.provisioningState", "Succeeded")
 	c.call(http.MethodPatch, strings.ToUpper(busPath), `{"tags": {"b": "2"}, "properties": {"nested": {"b": true}}}`).want(http.StatusOK).
 		has("id", busPath, "tags", "map[b:2]", "sku.name", "Basic", "properties.nested", "map[a:[] b:true]")
@@ -161,15 +160,15 @@ func TestResourcesAreListedByGroupTypeAndFilter(t *testing.T) {
 	c.store(busPath+"/queues/jobs", `{}`)
 	c.store(acrPath, inEurope)
 
-	c.wantListed(groupProviders+"Microsoft.ServiceBus/namespaces", "", "bus")
-	c.wantListed("/subscriptions/sub/providers/microsoft.servicebus/NAMESPACES", "", "bus bus2")
-	c.wantListed("/subscriptions/other/providers/Microsoft.ServiceBus/namespaces", "", "")
+	c.wantListed(groupProviders+"Microsoft.Relay/namespaces", "", "bus")
+	c.wantListed("/subscriptions/sub/providers/microsoft.relay/NAMESPACES", "", "bus bus2")
+	c.wantListed("/subscriptions/other/providers/Microsoft.Relay/namespaces", "", "")
 	c.wantListed(busPath+"/queues", "", "jobs")
 	c.wantListed(groupPath+"/resources", "", "ShopImages bus env")
 	for filter, want := range map[string]string{
 		"": "ShopImages bus bus2 env",
 		"resourceType eq 'Microsoft.ContainerRegistry/registries'":            "ShopImages",
-		"resourceType eq 'microsoft.servicebus/namespaces' and name ne 'BUS'": "bus2",
+		"resourceType eq 'microsoft.relay/namespaces' and name ne 'BUS'": "bus2",
 		"name eq 'env' or resourceGroup eq 'rg2' and location eq 'eastus'":    "env",
 		"substringof('us', name) and location eq 'West Europe'":               "bus2",
 		"tagName eq 'team' and tagValue eq 'b'":                               "bus2",
@@ -296,4 +295,26 @@ func TestSnapshotHoldsStoredResourcesToTheirRules(t *testing.T) {
 	c.get(acrPath + "/webhooks/hook")
 	c.call(http.MethodPut, groupPath+"2", inEurope)
 	c.call(http.MethodPut, strings.Replace(acrPath, "/rg/", "/rg2/", 1), inEurope).want(http.StatusConflict)
+}
+
+func TestHostsOfStoredServicesLeadHereOrNowhere(t *testing.T) {
+	c := simulated(t)
+	blobs := c.store(groupProviders+"Microsoft.Storage/storageAccounts/files", inEurope).text("properties.primaryEndpoints.blob")
+	c.send(http.MethodGet, blobs+"?restype=service&comp=properties", "").want(http.StatusOK, "<StorageServiceProperties>")
+	c.send(http.MethodPut, blobs+"photos/a.png", "a").want(http.StatusBadRequest, "<Code>NotEmulated</Code>")
+	// azurerm takes an endpoint apart by this suffix.
+	if suffix := c.get("/metadata/endpoints").text("suffixes.storage"); blobs != "https://files.blob."+suffix+"/" {
+		t.Errorf("%s does not end in %s", blobs, suffix)
+	}
+
+	c.store(groupProviders+"Microsoft.Insights/components/ai", inEurope).want(http.StatusOK, "IngestionEndpoint=https://insights.invalid/")
+	c.store(groupProviders+"Microsoft.Cache/Redis/Cache", inEurope).has("properties.hostName", "cache.redis.invalid")
+	c.provision(http.MethodPut, groupProviders+"Microsoft.DBforPostgreSQL/flexibleServers/db", inEurope).has("properties.fullyQualifiedDomainName", "db.postgres.invalid")
+
+	const bus = groupProviders + "Microsoft.ServiceBus/namespaces/bus"
+	for _, path := range []string{bus, bus + "/queues/jobs", bus + "/queues/jobs/authorizationRules/worker"} {
+		c.store(path, `{}`)
+	}
+	c.post(bus+"/AuthorizationRules/RootManageSharedAccessKey/listKeys").want(http.StatusOK, "Endpoint=sb://bus.servicebus.invalid/;SharedAccessKeyName=Root")
+	c.post(bus+"/queues/jobs/authorizationRules/worker/listKeys").want(http.StatusOK, ";EntityPath=jobs")
 }

@@ -17,7 +17,7 @@ func networkKinds() []kind {
 	const oneNetwork = "all apps share one network, which it does not change"
 	return []kind{
 		{Type: networkType, Consequence: oneNetwork, Inline: []string{"subnets"}, Write: writeNetwork, Check: checkSubnets},
-		{Type: networkType + "/subnets", Consequence: oneNetwork, Write: writeSubnet, Check: checkSubnet},
+		{Type: networkType + "/subnets", Write: writeSubnet, Check: checkSubnet},
 		{Type: networkNamespace + "/networkSecurityGroups", Consequence: "it blocks no traffic", Inline: []string{"securityRules"}},
 		{Type: networkNamespace + "/routeTables", Consequence: oneNetwork, Inline: []string{"routes"}},
 		{Type: networkNamespace + "/privateDnsZones", Consequence: "no container can look up its names", Write: writePrivateZone},

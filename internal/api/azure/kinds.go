@@ -4,6 +4,7 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -23,6 +24,8 @@ type kind struct {
 	Status int
 	// Inline names the types of children that are also a list in the properties.
 	Inline []string
+	// NoJournal keeps the bodies out of the journal, as for an unknown type: they may hold secrets that it would not mask.
+	NoJournal bool
 
 	// Write checks what was sent, and fills in what Azure would.
 	Write func(*write) error
@@ -41,11 +44,12 @@ type kind struct {
 type storedAction func(echo.Context, stored) error
 
 func kinds() []kind {
-	return append(networkKinds(),
+	return append(slices.Concat(networkKinds(), serviceKinds()),
 		userIdentityKind(), roleAssignmentKind(), roleDefinitionKind(), vaultKind(), registryKind(), insightsKind(), storageAccountKind(),
 		certificateKind("certificates"), certificateKind("managedCertificates"),
-		kind{Type: environmentType + "/httpRouteConfigs", Consequence: "it has no host name, and routes no request"},
-		kind{Type: appType + "/authConfigs", Consequence: "nobody is asked to log in, and every request reaches the app"},
+		kind{Type: environmentType + "/httpRouteConfigs", NoJournal: true, Consequence: "it has no host name, and routes no request"},
+		kind{Type: appType + "/authConfigs", NoJournal: true, Consequence: "nobody is asked to log in, and every request reaches the app"},
+		kind{Type: authorizationNamespace + "/policyAssignments", Status: http.StatusCreated, NoJournal: true, Consequence: "no request is held to it"},
 		kind{Type: authorizationNamespace + "/locks", Consequence: "what it locks can still be changed and deleted"},
 	)
 }
@@ -58,7 +62,7 @@ func kindOf(name string) kind {
 			return k
 		}
 	}
-	return kind{Type: name}
+	return kind{Type: name, NoJournal: true}
 }
 
 // idOf returns the ID of a new resource, with the type spelled as Azure does if it is known.
@@ -85,7 +89,8 @@ func (r stored) madeUpKey(name string) string {
 
 func certificateKind(word string) kind {
 	return kind{
-		Type: environmentType + "/" + word, Consequence: "apps answer under their own host names, with certificates of the local CA",
+		Type: environmentType + "/" + word, NoJournal: true,
+		Consequence: "apps answer under their own host names, with certificates of the local CA",
 		Write: func(w *write) error {
 			w.Properties.remove("value") // it holds the private key
 			return nil

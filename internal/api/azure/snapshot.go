@@ -14,7 +14,7 @@ import (
 
 // snapshotRules load this package's tables.
 func snapshotRules() []snapshot.Rule {
-	return slices.Concat(vaultRules(), scalingRules(), []snapshot.Rule{
+	return slices.Concat(vaultRules(), []snapshot.Rule{
 		snapshot.Source(groups, func(_ *state.Tx, id string, g group) error { return checkID(id, g.resource, groupType) }),
 		snapshot.Source(workspaces, func(_ *state.Tx, id string, w workspace) error { return checkID(id, w.resource, workspaceType) }),
 		snapshot.Source(environments, restoreEnvironment),

@@ -28,6 +28,7 @@ func (s service) mountStore(m mounting) (api.Hooks, error) {
 	tenant := m.server.Mount(m.dialect, "/providers/"+roleDefinitionType)
 	tenant.GET("", checkRequest(func(c echo.Context) error { return s.listRoles(c, "") }))
 	tenant.GET("/:role", checkRequest(func(c echo.Context) error { return s.getRole(c, "", c.Param("role")) }))
+	m.server.MountService(storageService())
 	return api.Hooks{}, nil
 }
 
@@ -35,7 +36,10 @@ func (s service) mountStore(m mounting) (api.Hooks, error) {
 func (s service) serveStored(c echo.Context) error {
 	r := c.Request()
 	a, ok := parseAddress(r.URL.Path)
-	if !ok || len(lastSegment(a.subscription)) > maxLabel {
+	switch {
+	case len(r.URL.Path) > maxIDLength:
+		return refuse(http.StatusBadRequest, "InvalidResourceId", "A resource's ID has at most %d bytes.", maxIDLength)
+	case !ok, len(lastSegment(a.subscription)) > maxLabel:
 		return errNotEmulated(r)
 	}
 	if a.under(deploymentType) && r.Method == http.MethodGet && a.name == "" {
@@ -83,9 +87,9 @@ func checkStorable(a address) error {
 	return nil
 }
 
-// storedReadable keeps a body in the journal only if the type is known, and with it which members are secrets.
+// storedReadable keeps a body in the journal only if it is known which of its members are secrets.
 func storedReadable(r *http.Request, body []byte) []byte {
-	if a, ok := parseAddress(r.URL.Path); ok && kindOf(a.kind).known && !a.under(appNamespace) {
+	if a, ok := parseAddress(r.URL.Path); ok && !kindOf(a.kind).NoJournal {
 		return body
 	}
 	return []byte(api.NotKept)

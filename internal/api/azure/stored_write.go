@@ -60,7 +60,7 @@ func (s service) writeStored(c echo.Context, a address) error {
 	if err != nil {
 		return err
 	}
-	if !w.before.exists() && !k.Acts {
+	if !w.before.exists() && !k.Acts && !isCoveredByParent(a) {
 		w.warnings = append(w.warnings, fmt.Sprintf("%s %s is only stored: %s.", w.Type, w.Name, cmp.Or(k.Consequence, "nothing runs behind it")))
 	}
 	for _, warning := range w.warnings {
@@ -73,6 +73,12 @@ func (s service) writeStored(c echo.Context, a address) error {
 		setDoneHeaders(c, a)
 	}
 	return c.JSON(k.status(c.Request().Method), w.stored)
+}
+
+// isCoveredByParent reports whether the warning about a parent has said all that there is to say of its child.
+func isCoveredByParent(a address) bool {
+	root, _ := parseAddress(a.root)
+	return a.child && !root.under(appNamespace) && !kindOf(root.kind).Acts
 }
 
 // workloadOf returns the workload of the app or environment with this ID, if it is one.
