@@ -75,7 +75,12 @@ func (d *deployer) reconcile(_ context.Context, changes api.Changes) (again time
 // changedFleets returns the IDs of the records of the fleets that may have to advance.
 func changedFleets(tx *state.Tx, changes api.Changes) []string {
 	ids := api.Changed(tx, changes, fleets)
-	if running := changes.Statuses(); slices.ContainsFunc(running, func(id string) bool { return strings.HasPrefix(id, fleetKind) }) {
+	for _, id := range api.Changed(tx, changes, processes) {
+		if parts := strings.SplitN(id, "/", 3); isContainerFleet(parts[1]) {
+			ids = append(ids, parts[0]+"/"+parts[1])
+		}
+	}
+	if running := changes.Statuses(); slices.ContainsFunc(running, isContainerFleet) {
 		for _, id := range fleets.IDs(tx, "") {
 			if _, found := slices.BinarySearch(running, id[strings.IndexByte(id, '/')+1:]); found {
 				ids = append(ids, id)

@@ -255,6 +255,27 @@ func TestAFleetWhoseServerIsNeverReadyFallsBackToCreatedAndSaysWhy(t *testing.T)
 	r.until("ContainerFleet.Status", "ACTIVE", "DescribeContainerFleet", fleet)
 }
 
+func TestAProtectedSessionHoldsItsGroupUntilItsProtectionIsLifted(t *testing.T) {
+	r := newRig(t)
+	r.define(group(quarter))
+	fleet := r.launch(`"NewGameSessionProtectionPolicy": "FullProtection"`)
+	var session string
+	testkit.Eventually(t, "a game session to be placed", func() bool {
+		status, answer := r.try("CreateGameSession", object(fleet, `"MaximumPlayerSessionCount": 2`))
+		session = `"GameSessionId": ` + text(answer.at("GameSession.GameSessionId").value)
+		return status == http.StatusOK
+	})
+	r.until("GameSessions.0.Status", "ACTIVE", "DescribeGameSessions", session)
+	r.want(r.call("DescribeFleetCapacity").at("FleetCapacity.0"), "GameServerContainerGroupCounts.IDLE", "3", "InstanceCounts.IDLE", "0")
+	r.redefine("game:2")
+	r.call("UpdateContainerFleet", fleet, runArena)
+	r.wantRunning(fleet, "1:ACTIVE 2:ACTIVE 2:ACTIVE 2:ACTIVE")
+	r.want(r.call("DescribeContainerFleet", fleet), "ContainerFleet.Status", "UPDATING")
+	r.call("UpdateGameSession", session, `"ProtectionPolicy": "NoProtection"`)
+	r.deployed(fleet, "COMPLETE")
+	r.until("GameSessions.0.Status", "TERMINATED", "DescribeGameSessions", session)
+}
+
 func TestLocationsComeAndGoAndLeaveTheOthersAlone(t *testing.T) {
 	r := newRig(t)
 	r.define(group())

@@ -42,7 +42,10 @@ func (s scope) tagsOf(in taggedRef) (tags []tag, save func([]tag) error, err err
 			return fleets.Put(s.tx, s.id(f.ID), f)
 		}, err
 	}
-	return nil, nil, refuse(invalidRequest, "ResourceARN must be the ARN of a container group definition or a container fleet, not %q.", in.ResourceARN)
+	if tags, save, ok, err := s.otherTags(in.ResourceARN); ok {
+		return tags, save, err
+	}
+	return nil, nil, refuse(invalidRequest, "ResourceARN must be the ARN of a container group definition, a fleet, an alias or a location, not %q.", in.ResourceARN)
 }
 
 type tagInput struct {
