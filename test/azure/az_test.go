@@ -125,6 +125,18 @@ func TestAzFollowsTheServerToANewPortAndDoesNotStartWithoutIt(t *testing.T) {
 	}
 }
 
+func TestWarningAboutWhatAzWroteIsPrintedOnce(t *testing.T) {
+	testkit.Program(t, "curl")
+	c := simulated(t)
+	w := newWorkstation(t, `curl -fsS -X PUT -H "Authorization: Bearer any" -H "Content-Type: application/json" -d "$BODY" "$BUNNYSIM_URL$1?api-version=2025-01-01"`)
+	for name, command := range map[string]string{"alone": "az", "scripted": "run -- az"} {
+		_, log, err := w.run(`"$BUNNYSIM" `+command+" "+appsPath+"/"+name, "BUNNYSIM_URL="+c.BaseURL, "BODY="+appJSON(`"dapr": {"enabled": true}`, c.web()))
+		if err != nil || strings.Count(log, "Dapr is only stored") != 1 {
+			t.Errorf("bunnysim %s ended with %v:\n%s", command, err, log)
+		}
+	}
+}
+
 func TestAzIsLeftAloneForAnotherVendor(t *testing.T) {
 	t.Parallel()
 	w, s := newWorkstation(t, `echo "$* $AZURE_CONFIG_DIR"`), servertest.Sim(t)
@@ -195,5 +207,6 @@ func TestGraphTurnsAnIdentitysClientIntoItsPrincipalAndBack(t *testing.T) {
 	c.call(http.MethodPost, "/v1.0/directoryObjects/getByIds", `{"ids": ["`+principal+`", "other"]}`).
 		has("value.0.displayName", "puller", "value.0.servicePrincipalNames.0", client, "value.1.id", "other")
 	c.call(http.MethodGet, "/v1.0/servicePrincipals", "").want(http.StatusBadRequest, "$filter")
-	c.call(http.MethodGet, "/v1.0/me", "").want(http.StatusBadRequest, "Microsoft Graph").has("error.code", "NotEmulated")
+	find(c.get("/v1.0/me").text("appId")).has("value.0.id", c.get("/v1.0/me").text("id"))
+	c.call(http.MethodGet, "/v1.0/groups", "").want(http.StatusBadRequest, "Microsoft Graph").has("error.code", "NotEmulated")
 }

@@ -25,8 +25,14 @@ func principalOf(title string, ids assignedIdentity) servicePrincipal {
 	return servicePrincipal{"#microsoft.graph.servicePrincipal", ids.PrincipalID, ids.ClientID, title, []string{ids.ClientID}}
 }
 
-// mountGraph adds the two calls of Microsoft Graph by which az turns an assignee into a principal, and back.
+func loginPrincipal() servicePrincipal {
+	return principalOf(CloudName, assignedIdentity{PrincipalID: guidOf(ClientID), ClientID: ClientID})
+}
+
+// mountGraph adds the calls of Microsoft Graph by which az turns an assignee into a principal, and back.
 func (s service) mountGraph(router api.Router) {
+	// A script that was written for a person's login asks who that is, to give them a role.
+	router.GET("/me", func(c echo.Context) error { return c.JSON(http.StatusOK, loginPrincipal()) })
 	router.GET("/servicePrincipals", s.findPrincipal)
 	router.POST("/directoryObjects/getByIds", s.getPrincipals)
 	router.Fallback("", notEmulated("bunnysim does not emulate Microsoft Graph, but for looking up the service principals of identities."))
@@ -34,7 +40,7 @@ func (s service) mountGraph(router api.Router) {
 
 // principals returns those of the login and of the user-assigned identities.
 func (s service) principals(c echo.Context) (all []servicePrincipal, err error) {
-	all = append(all, principalOf(CloudName, assignedIdentity{PrincipalID: guidOf(ClientID), ClientID: ClientID}))
+	all = append(all, loginPrincipal())
 	err = s.Store.View(api.Account(c), func(tx *state.Tx) error {
 		identities, err := storedUnder(tx, subscriptionsPath, func(a address) bool { return a.is(userIdentityType) })
 		for _, identity := range identities {
