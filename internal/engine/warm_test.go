@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/runtime"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
@@ -79,5 +80,20 @@ func TestWarmPoolWaitsWhilePodsAreStarting(t *testing.T) {
 		r.put(r.spec(1, plain("web")))
 		r.expectWarm("during a slow start", 0)
 		r.expectWarm("after it", 2)
+	})
+}
+
+func TestALookAtFilesWaitsForStartsButNotForEver(t *testing.T) {
+	withRules(t, workload.Rules{EvictAboveBytes: 1}, func(t *testing.T, r *rig) {
+		r.put(r.spec(1, plain("web")))
+		r.must(r.runtime.SetWritten(r.pod().ID, "web", runtime.Written{Bytes: 2}))
+		r.startLag = time.Minute
+		r.put(r.spec(2, plain("web")))
+		for want := range 2 {
+			r.after(20 * time.Second)
+			if told := r.told(workload.ReasonEvicted); len(told) != want {
+				t.Fatalf("after %d s of another pod's start, got the evictions %+v", 20*(want+1), told)
+			}
+		}
 	})
 }

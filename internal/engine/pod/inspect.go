@@ -151,6 +151,7 @@ func (r *Runner) watchFiles(ctx context.Context, i int, runID string) {
 		if gap = min(4*gap, longestFileGap); r.developing() {
 			continue
 		}
+		r.cfg.YieldToStarts(ctx)
 		written, err := r.cfg.Runtime.Written(ctx, runID)
 		if err != nil {
 			continue
