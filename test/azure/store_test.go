@@ -1,7 +1,9 @@
 package azure
 
 import (
+	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -95,7 +97,7 @@ func TestResourceOfAnyTypeIsEchoedPatchedAndDeleted(t *testing.T) {
 	}
 
 	c.as("test-other").call(http.MethodGet, busPath, "").want(http.StatusNotFound)
-	c.call(http.MethodDelete, busPath, "").want(http.StatusOK)
+	c.call(http.MethodDelete, busPath, "").want(http.StatusNoContent)
 	c.call(http.MethodDelete, busPath, "").want(http.StatusNoContent)
 	c.call(http.MethodPatch, busPath, `{}`).want(http.StatusNotFound)
 }
@@ -148,7 +150,7 @@ func TestGroupHoldsALimitedNumberOfResources(t *testing.T) {
 	const table = groupProviders + "Microsoft.Network/routeTables/a"
 	c.store(table, `{"properties": {"routes": [`+strings.Join(routes, ",")+`]}}`)
 	c.call(http.MethodPut, busPath, inEurope).want(http.StatusConflict, "ResourceQuotaExceeded")
-	c.call(http.MethodDelete, table+"/routes/r0", "").want(http.StatusOK)
+	c.call(http.MethodDelete, table+"/routes/r0", "").want(http.StatusNoContent)
 	c.store(busPath, inEurope)
 }
 
@@ -190,10 +192,11 @@ func TestWhatIsStoredOnAResourceGoesWithIt(t *testing.T) {
 	} {
 		c.call(http.MethodPut, parent[0], parent[1])
 		c.store(parent[0]+extension, `{}`).has("type", "Microsoft.Insights/diagnosticSettings")
-		c.call(http.MethodDelete, parent[0], "").want(http.StatusOK)
+		c.call(http.MethodDelete, parent[0], "")
+		c.call(http.MethodGet, parent[0], "").want(http.StatusNotFound)
 		c.call(http.MethodPut, parent[0], parent[1])
 		c.call(http.MethodGet, parent[0]+extension, "").want(http.StatusNotFound).has("error.code", "ResourceNotFound")
-		c.call(http.MethodDelete, parent[0], "").want(http.StatusOK)
+		c.call(http.MethodDelete, parent[0], "")
 	}
 }
 
@@ -264,11 +267,13 @@ func TestStoredSecretsStayOutOfTheJournalAndPasswordsAreNotKept(t *testing.T) {
 	const account = groupProviders + "Microsoft.Storage/storageAccounts/files"
 	c.store(busPath, `{"properties": {"unheardOf": "hush1", "admin": {"login": "me", "loginPassword": "hush2"}}}`).
 		has("properties.unheardOf", "hush1", "properties.admin", "map[login:me]")
-	c.store(environmentPath+"/certificates/shop", `{"properties": {"value": "hush3"}}`).has("properties.value", "<nil>")
+	certificate := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: []byte("abc")}))
+	c.store(environmentPath+"/certificates/shop", `{"properties": {"value": "`+certificate+`"}}`).
+		has("properties.value", "<nil>", "properties.thumbprint", "A9993E364706816ABA3E25717850C26C9CD0D89D")
 	c.store(acrPath, `{"properties": {"adminUserEnabled": true}}`).has("properties.loginServer", "shopimages.azurecr.io")
 	c.store(account, inEurope)
 	secrets := []string{
-		"hush", c.post(acrPath + "/listCredentials").want(http.StatusOK).text("passwords.0.value"), c.post(account + "/listKeys").want(http.StatusOK).text("keys.0.value"),
+		"hush", certificate, c.post(acrPath + "/listCredentials").want(http.StatusOK).text("passwords.0.value"), c.post(account + "/listKeys").want(http.StatusOK).text("keys.0.value"),
 		c.store(groupProviders+"Microsoft.Insights/components/ai", inEurope).text("properties.InstrumentationKey"),
 	}
 	kept := c.own(http.MethodGet, "/requests?secrets=true", "").want(http.StatusOK, "shopimages.azurecr.io").body + c.Log()

@@ -86,14 +86,3 @@ func (r stored) madeUpKey(name string) string {
 	sum := sha512.Sum512([]byte(keyOf(r.ID) + "/" + r.SystemData.Created + "/" + name))
 	return base64.StdEncoding.EncodeToString(sum[:])
 }
-
-func certificateKind(word string) kind {
-	return kind{
-		Type: environmentType + "/" + word, NoJournal: true,
-		Consequence: "apps answer under their own host names, with certificates of the local CA",
-		Write: func(w *write) error {
-			w.Properties.remove("value") // it holds the private key
-			return nil
-		},
-	}
-}

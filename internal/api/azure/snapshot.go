@@ -14,14 +14,14 @@ import (
 
 // snapshotRules load this package's tables.
 func snapshotRules() []snapshot.Rule {
-	return slices.Concat(vaultRules(), []snapshot.Rule{
+	return append([]snapshot.Rule{
 		snapshot.Source(groups, func(_ *state.Tx, id string, g group) error { return checkID(id, g.resource, groupType) }),
 		snapshot.Source(workspaces, func(_ *state.Tx, id string, w workspace) error { return checkID(id, w.resource, workspaceType) }),
 		snapshot.Source(environments, restoreEnvironment),
 		snapshot.Source(apps, restoreApp),
 		snapshot.Source(storedResources, restoreStored), snapshot.Optional(storedByName), snapshot.Optional(assignmentsByPrincipal),
 		snapshot.Optional(appsByWorkload), snapshot.Optional(appsByName), snapshot.Optional(appsByPort),
-	})
+	}, vaultRules()...)
 }
 
 func checkID(id string, r resource, kind string) error {

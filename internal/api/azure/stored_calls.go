@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -168,12 +169,17 @@ func (s service) deleteStored(c echo.Context, a address) error {
 	switch {
 	case err == nil && a.under(authorizationNamespace):
 		return c.JSON(http.StatusOK, r)
-	case err == nil && kindOf(r.Type).Status != http.StatusAccepted:
+	case err == nil && slices.ContainsFunc(deletedWithOK(), a.under):
 		return c.NoContent(http.StatusOK)
 	case err == nil, isNotFound(err):
 		return c.NoContent(http.StatusNoContent)
 	}
 	return err
+}
+
+// deletedWithOK lists the namespaces that answer a DELETE with a 200. All others get a 204, which more clients take.
+func deletedWithOK() []string {
+	return []string{logsNamespace, "Microsoft.Consumption", "Microsoft.KeyVault", "Microsoft.Web"}
 }
 
 // act answers a POST, whose last word names an action.
