@@ -84,9 +84,10 @@ func TestCaseWrongPortSucceedsAndTheRevisionStaysActivating(t *testing.T) {
 	c := onDocker(t)
 	write, app := c.play("wrong-port")
 	c.await(write).has("status", "Succeeded")
-	testkit.Eventually(t, "the revision to name the port", func() bool {
+	testkit.Eventually(t, "the revision to name both ports", func() bool {
 		read := c.get(c.latestRevision(app)).has("properties.provisioningState", "Provisioned", "properties.runningState", "Activating", "properties.healthState", "None")
-		return strings.Contains(read.text("properties.runningStateDetails"), "port 8000")
+		details := read.text("properties.runningStateDetails")
+		return strings.Contains(details, "port 8000: the pod listens on") && strings.Contains(details, ":8080")
 	})
 	c.get(app).has("properties.provisioningState", "Succeeded", "properties.runningStatus", "Running", "properties.latestReadyRevisionName", "")
 }

@@ -58,6 +58,7 @@ func (r *Runner) probe(ctx context.Context, i int, target probes.Target) {
 		dead = verdict.Dead
 		passed[result.Role] = passed[result.Role] || result.Passed
 		if !result.Passed {
+			result.Cause = r.explainRefusal(ctx, result)
 			r.emitFailure(i, result, passed[result.Role])
 		}
 		if !r.recordResult(i, result, verdict) {
@@ -80,6 +81,19 @@ func (r *Runner) probe(ctx context.Context, i int, target probes.Target) {
 		r.stopContainer(ctx, ctx, i, r.template().Grace)
 		r.Wake()
 	}
+}
+
+// explainRefusal adds where the pod does listen to the cause of a check that keeps being refused, unless a finding will say so.
+func (r *Runner) explainRefusal(ctx context.Context, result workload.ProbeResult) string {
+	const leastFailures = 3 // a healthy start is refused too
+	if !r.cfg.RealProcesses || r.rules.Findings || result.Count < leastFailures || !strings.Contains(result.Cause, "connection refused on port") {
+		return result.Cause
+	}
+	sockets, err := r.cfg.Runtime.Sockets(ctx, r.pod.ID)
+	if err != nil {
+		return result.Cause
+	}
+	return result.Cause + ": " + diagnose.Listening(sockets.Listening)
 }
 
 // recordResult keeps a result, and reports whether the verdict has changed. Most results need no plan.
