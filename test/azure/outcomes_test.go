@@ -1,6 +1,8 @@
 package azure
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"testing"
@@ -54,6 +56,32 @@ func TestWriteWithAMissingImageLeavesTheTrafficAndItsSuffixAsTheyWere(t *testing
 	// azurerm leaves out the suffix that it has sent before.
 	c.provision(http.MethodPut, appPath, appJSON(allToV2, late)).has("properties.provisioningState", "Succeeded", "properties.latestRevisionName", "shop--v2",
 		"properties.configuration.ingress.traffic.0", "map[revisionName:shop--v2 weight:100]")
+}
+
+func TestAnyOrderOfWritesMakesARevisionExactlyForEachNewTemplateWhoseImageIsThere(t *testing.T) {
+	for seed := range uint64(4) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			c, random := simulated(t), rand.New(rand.NewPCG(seed, 0))
+			c.script(sim.Script{Image: "example/missing", ImageMissing: true}, sim.Script{Image: "example/crashing", Crash: &sim.Crash{ExitCode: 1}})
+			made, lastImage := 0, ""
+			for range 15 {
+				image, mode := []string{"web", "other", "missing", "crashing"}[random.IntN(4)], []string{"", multiple}[random.IntN(2)]
+				want := "Succeeded"
+				if image == "missing" {
+					want = "Failed"
+				} else if image != lastImage {
+					made, lastImage = made+1, image
+				}
+				c.await(c.call(http.MethodPut, appPath, appJSON(mode+ingress, `"containers": [{"name": "web", "image": "example/`+image+`:1"}]`))).has("status", want)
+				revisions := c.get(appPath + "/revisions")
+				if revisions.count("value") != made {
+					t.Fatalf("after %s: want %d revisions in %s", image, made, revisions.body)
+				}
+				c.get(appPath).has("properties.provisioningState", want, "properties.latestRevisionName", revisions.text(fmt.Sprintf("value.%d.name", made-1)))
+				c.own(http.MethodPut, "/snapshot", c.own(http.MethodGet, "/snapshot", "").body).want(http.StatusOK)
+			}
+		})
+	}
 }
 
 func TestRefusalsHaveAzuresCodes(t *testing.T) {

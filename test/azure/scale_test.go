@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -87,6 +88,8 @@ func TestRuleThatCouldNeverActIsRefused(t *testing.T) {
 	} {
 		c.call(http.MethodPut, appPath, appJSON(``, c.web()+","+rules(1, rule))).want(http.StatusBadRequest, cause)
 	}
+	many := slices.Repeat([]string{`"http": {}`}, 101)
+	c.call(http.MethodPut, appPath, appJSON(``, c.web()+","+rules(1, many...))).want(http.StatusBadRequest, "at most 100")
 }
 
 func TestQueueLengthIsCheckedAndBelongsToItsAccountUntilAReset(t *testing.T) {

@@ -36,7 +36,8 @@ func (k requestCheck) run() {
 			k.Check(p.Type == "Readiness" || valueOr(p.Successes, 1) <= 1, field, "must be 1 for a liveness or startup probe")
 		}
 	}
-	for i, r := range t.Scale.Rules {
+	k.Check(len(t.Scale.Rules) <= maxRules, templatePath.Field("scale.rules"), "must be at most %d, not %d", maxRules, len(t.Scale.Rules))
+	for i, r := range t.Scale.Rules[:min(len(t.Scale.Rules), maxRules)] {
 		at := templatePath.Key("scale.rules").Index(i)
 		r.checkTarget(k.Report, at)
 		r.checkTrigger(k.Report, at)

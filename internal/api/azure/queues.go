@@ -11,7 +11,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
-	"github.com/bunnysim/bunnysim/internal/snapshot"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
@@ -64,8 +63,6 @@ func (s service) emptyQueues(account string) error {
 	}
 	return err
 }
-
-func scalingRules() []snapshot.Rule { return nil }
 
 func (s service) listQueues(c echo.Context) error {
 	list := QueueList{Items: []Queue{}, Time: s.platform.Clock.Now().UTC()}

@@ -12,6 +12,8 @@ import (
 
 const (
 	maxReplicas = 1000
+	// maxRules is our own limit, which bounds the work of each poll.
+	maxRules    = 100
 	scaleWindow = 15 * time.Second
 	// defaultRate is the requests or connections a second that a replica bears unless a rule says otherwise.
 	defaultRate = "10"
