@@ -48,7 +48,7 @@ func updateCapacity(s *change, in updateCapacityInput) (answer updateCapacityAns
 		return answer, err
 	}
 	notices, err := f.resize(l, in.DesiredInstances, in.capacityLimits)
-	if err = cmp.Or(err, f.checkSize(f.wantedInstances())); err != nil {
+	if err = cmp.Or(err, f.checkCapacity()); err != nil {
 		return answer, err
 	}
 	return updateCapacityAnswer{f.names(), l.Name}, s.applyFleet(&f, notices)

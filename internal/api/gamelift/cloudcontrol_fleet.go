@@ -170,7 +170,7 @@ func (fleetResource) update(s *change, document []byte, steps []patchStep, event
 		return err
 	}
 	deployed, err := f.update(next, or(wanted.Deployment, deploymentSettings{}), wanted.GameServerName != nil)
-	if err = cmp.Or(err, f.checkSize(f.wantedInstances())); err != nil {
+	if err = cmp.Or(err, f.checkCapacity()); err != nil {
 		return err
 	}
 	if !f.latestDeployment().running() {

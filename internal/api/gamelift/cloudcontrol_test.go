@@ -21,9 +21,14 @@ func patch(steps ...string) string {
 }
 
 // outcome makes a request of Cloud Control, and returns its last event.
-func (r rig) outcome(operation string, members ...string) (event doc) {
+func (r rig) outcome(operation string, members ...string) doc {
 	r.t.Helper()
-	token := `"RequestToken": ` + text(r.call(operation, append([]string{typeName}, members...)...).at("ProgressEvent.RequestToken").value)
+	return r.outcomeOf(r.call(operation, append([]string{typeName}, members...)...))
+}
+
+func (r rig) outcomeOf(accepted doc) (event doc) {
+	r.t.Helper()
+	token := `"RequestToken": ` + text(accepted.at("ProgressEvent.RequestToken").value)
 	testkit.Eventually(r.t, "the request to end", func() bool {
 		event = r.call("GetResourceRequestStatus", token).at("ProgressEvent")
 		return event.at("OperationStatus").String() != "IN_PROGRESS"

@@ -161,7 +161,8 @@ func (p *planner) replaceGameServer(l *location) bool {
 	}
 
 	total := len(l.Instances)*p.gameServersPerInstance() - count(func(s slot) bool { return s.Kept })
-	least := (total**p.settings().MinimumHealthy + 99) / 100
+	share := *p.settings().MinimumHealthy
+	least := (total*share + 99) / 100
 	old := p.replaceable(l)
 	if len(old) == 0 || starting >= max(1, total-least) {
 		return false
@@ -222,7 +223,7 @@ func (p *planner) judge() {
 		return
 	}
 	culprit := p.states[slots[i].Name]
-	why := fmt.Sprintf("The group %s, of %s, %s.", slots[i].Name, release{GameServer: p.version(slots[i].Version)}.describeVersions(), culprit.failure)
+	why := fmt.Sprintf("The group %s, of %s, %s.", slots[i].Name, p.version(slots[i].Version).describe(), culprit.failure)
 	p.notices = append(p.notices, notice{code: failureCode(*slots[i], culprit), message: why})
 
 	var outcome string

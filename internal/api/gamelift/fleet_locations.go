@@ -65,7 +65,7 @@ func createLocations(s *change, in createLocationsInput) (locationStatesAnswer, 
 			added, answer.LocationStates = append(added, l.Location), append(answer.LocationStates, locationView{l.Location, "NEW"})
 		}
 	}
-	if err := f.checkSize(f.wantedInstances()); err != nil {
+	if err := f.checkCapacity(); err != nil {
 		return answer, err
 	}
 	return answer, s.applyFleet(&f, f.deployLocations(added))

@@ -1,6 +1,7 @@
 package gamelift
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -33,6 +34,11 @@ func (f fleet) wantedInstances() (count int) {
 		count += l.desired()
 	}
 	return count
+}
+
+// checkCapacity holds the fleet to bunnysim's limits, also as a rollback would leave it.
+func (f fleet) checkCapacity() error {
+	return cmp.Or(f.checkSize(f.wantedInstances()), or(f.Fallback, f.release).checkSize(f.wantedInstances()))
 }
 
 // instancesFor is the number of instances that a location should have now.
@@ -69,9 +75,9 @@ type slot struct {
 }
 
 // newInstance returns an instance with all of the release's groups.
-func (r release) newInstance() instance {
+func (f fleet) newInstance() instance {
 	in := instance{ID: "i-" + workload.RandomID("0123456789abcdef", 17), Created: now()}
-	fleet{release: r}.furnish(&in)
+	f.furnish(&in)
 	return in
 }
 

@@ -245,7 +245,7 @@ func (r release) warnings() (warnings []string) {
 			}
 		}
 	}
-	for _, place := range r.newInstance().Slots {
+	for _, place := range (fleet{release: r}).newInstance().Slots {
 		for _, port := range (group{version: findVersion(r.versions(), place.Version), firstPort: place.Port}).ports() {
 			if !slices.ContainsFunc(r.Settings.Permissions, port.openedBy) {
 				return append(warnings, fmt.Sprintf("InstanceInboundPermissions do not open %s port %d, which leads to port %d of %s: it answers here, but would not on the service",
