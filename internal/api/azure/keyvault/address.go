@@ -43,7 +43,7 @@ type Reference struct{ Vault, Secret, Version string }
 // ParseReference reads a secret's URL. The error completes a sentence about that URL.
 func ParseReference(text string) (Reference, error) {
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "https" || vaultAt(u.Host) == "" {
+	if err != nil || u.Scheme != "https" || !isName(vaultAt(u.Host)) {
 		return Reference{}, errors.New("must start with https://VAULT." + ProductionDomain + ", or with a vault's vaultUri")
 	}
 	parts := strings.Split(strings.Trim(u.Path, "/"), "/")
