@@ -44,7 +44,9 @@ func (c cloud) inside(container string) (r replica) {
 	})
 	transport, server := c.HTTP.Transport.(*http.Transport).Clone(), *c.Server
 	transport.DisableKeepAlives = true
-	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) { return c.Simulator().Call(ctx, r.pod, address) }
+	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+		return c.Simulator().Call(ctx, r.pod, address)
+	}
 	server.HTTP = &http.Client{Transport: transport}
 	r.cloud = cloud{Server: &server, t: c.t}
 	return r
@@ -160,7 +162,7 @@ func TestRegistryByIdentityNeedsAcrPull(t *testing.T) {
 	deploy(userAssigned, "system", "web:1").want(http.StatusOK, "The app has no system-assigned identity")
 	deploy(userAssigned, "system-environment", "web:1").want(http.StatusOK, "The environment has no system-assigned identity")
 	deploy(userAssigned, readerPath, "web:1").want(http.StatusOK, "template.containers.web.image", "unable to pull image using Managed identity", principal+" the role AcrPull")
-	c.get(appPath + "/revisions").has("value", "[]")
+	c.get(appPath+"/revisions").has("value", "[]")
 
 	c.grant(acrPullGUID, principal, images)
 	deploy(userAssigned, readerPath, "web:1").has("status", "Succeeded")

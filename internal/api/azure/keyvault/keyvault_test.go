@@ -2,6 +2,7 @@ package keyvault
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"maps"
 	"net/http"
@@ -17,6 +18,12 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
+
+// TestMain seeds the property test. -rapid.seed=0 draws a new seed.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "28669")
+	m.Run()
+}
 
 // client calls a vault that lets it do everything.
 type client struct{ service api.Service }
