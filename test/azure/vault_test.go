@@ -89,6 +89,10 @@ func TestVaultChallengesACallerWithoutAGoodToken(t *testing.T) {
 	}
 	v.set("db", "hunter2")
 	want := fmt.Sprintf(`Bearer authorization="%s/mine", resource="%s"`, c.origin(), c.urlOf("vault.localhost"))
+	first := c.send(http.MethodGet, v.uri+"secrets/db", "").want(http.StatusUnauthorized).header.Get("WWW-Authenticate")
+	if first != want || strings.Contains(c.Log(), "status=401") {
+		t.Errorf("an SDK's first call gets the challenge %s, and this log: %s", first, c.Log())
+	}
 	for _, token := range []string{"", "another-key", c.token + "x"} {
 		if got := v.with(token).read("db").want(http.StatusUnauthorized).has("error.code", "Unauthorized").header.Get("WWW-Authenticate"); got != want {
 			t.Errorf("the token %q gets the challenge %s, want %s", token, got, want)

@@ -64,6 +64,10 @@ func (c Config) serve(w http.ResponseWriter, r *http.Request) error {
 		// Clients call without a token first. They insist that the vault's host, with its port, ends in the resource's.
 		_, domain, _ := strings.Cut(r.Host, ".")
 		w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer authorization="%s", resource="https://%s"`, c.Authority(r, vault), domain))
+		if r.Header.Get("Authorization") == "" { // that is routine, and no refusal to log
+			writeError(w, r, api.Errorf(http.StatusUnauthorized, "AKV10000: Request is missing a Bearer or PoP token."))
+			return nil
+		}
 		return err
 	}
 	op, call, err := parse(w, r)
