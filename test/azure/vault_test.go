@@ -207,6 +207,7 @@ func TestSecretsGoWithTheirVaultAndComeBackFromASnapshot(t *testing.T) {
 	whole, bare := c.own(http.MethodGet, "/snapshot?secrets=true", "").body, c.own(http.MethodGet, "/snapshot", "").body
 
 	c.call(http.MethodDelete, keysPath, "").want(http.StatusOK)
+	c.await(c.post("/subscriptions/sub/providers/Microsoft.KeyVault/locations/westeurope/deletedVaults/keys/purge")).has("status", "Succeeded")
 	c.newVault("keys", byRoles).read("db").want(http.StatusNotFound)
 	neighbour.read("db").has("value", "hush")
 	c.call(http.MethodDelete, groupPath, "").want(http.StatusOK)

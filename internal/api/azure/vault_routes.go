@@ -32,7 +32,11 @@ func (s service) addVaultRoutes(m mounting) {
 		{http.MethodGet, deleted, func(c echo.Context) error {
 			return refuse(http.StatusNotFound, "ResourceNotFound", "There is no deleted vault %s: bunnysim purges a vault as it deletes it.", c.Param("name"))
 		}},
-		{http.MethodPost, deleted + "/purge", answerDeleted},
+		{http.MethodPost, deleted + "/purge", func(c echo.Context) error {
+			// Without an operation to poll, azurerm reads the deleted vault, and takes its 404 for a failure.
+			setDoneHeaders(c, address{subscription: subscriptionID(c)})
+			return c.NoContent(http.StatusOK)
+		}},
 	}...)
 
 	// The journal would not take a member called "value" for a secret.
