@@ -44,7 +44,8 @@ func (w workstation) run(line string, variables ...string) (stdout, stderr strin
 	var out, log bytes.Buffer
 	shell := exec.CommandContext(w.t.Context(), "sh", "-c", line)
 	shell.Dir, shell.Stdout, shell.Stderr = w.t.TempDir(), &out, &log
-	shell.Env = append(variables, "HOME="+w.home, "PATH="+w.bin+":"+os.Getenv("PATH"), "BUNNYSIM="+servertest.Binary(w.t),
+	shell.Env = variables
+	shell.Env = append(shell.Env, "HOME="+w.home, "PATH="+w.bin+":"+os.Getenv("PATH"), "BUNNYSIM="+servertest.Binary(w.t),
 		"AZURE_CONFIG_DIR="+filepath.Join(w.home, ".azure"), "AZURE_CLOUD_NAME=AzureCloud")
 	err = shell.Run()
 	return out.String(), log.String(), err

@@ -53,15 +53,18 @@ func getEndpoints(c echo.Context) error {
 	answer := cloud{Name: CloudName, ResourceManager: origin(c), Graph: origin(c), GraphAudience: origin(c)}
 	login := &answer.Authentication
 	login.Login, login.Audiences, login.Tenant, login.Provider = origin(c), []string{origin(c)}, "common", "AAD"
-	answer.Suffixes.Storage, answer.Suffixes.KeyVault = storageDomain, keyvault.LocalDomain
+	_, port, err := net.SplitHostPort(c.Request().Host)
+	if err == nil {
+		port = ":" + port
+	}
+	// azurerm cuts the suffix off a storage account's endpoints, which have the port.
+	answer.Suffixes.Storage, answer.Suffixes.KeyVault = storageDomain+port, keyvault.LocalDomain
 	if c.QueryParam("api-version") != cloudListVersion {
 		return c.JSON(http.StatusOK, answer)
 	}
 	// az joins some paths to these with no slash between, and makes a vault's URL from its name and the suffix.
 	answer.ResourceManager, answer.Graph, answer.Suffixes.Registry = origin(c)+"/", origin(c)+"/", RegistryDomain
-	if _, port, err := net.SplitHostPort(c.Request().Host); err == nil {
-		answer.Suffixes.KeyVault += ":" + port
-	}
+	answer.Suffixes.KeyVault += port
 	return c.JSON(http.StatusOK, []cloud{answer})
 }
 

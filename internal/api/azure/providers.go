@@ -35,11 +35,14 @@ func knownProviders() []knownProvider {
 		{logsNamespace, "2023-09-01", []string{"workspaces"}},
 		{groupNamespace, "2023-07-01", []string{"resourceGroups"}},
 		{"Microsoft.Authorization", "2022-04-01", []string{"roleAssignments", "roleDefinitions"}},
+		{"Microsoft.Cache", "2024-11-01", []string{"redis"}},
 		{"Microsoft.ContainerRegistry", "2023-07-01", []string{"registries"}},
+		{"Microsoft.DBforPostgreSQL", "2025-08-01", []string{"flexibleServers"}},
 		{"Microsoft.Insights", "2020-02-02", []string{"components"}},
 		{"Microsoft.KeyVault", "2023-07-01", []string{"vaults"}},
 		{"Microsoft.ManagedIdentity", "2023-01-31", []string{"userAssignedIdentities"}},
 		{"Microsoft.Network", "2024-05-01", []string{"virtualNetworks"}},
+		{"Microsoft.ServiceBus", "2024-01-01", []string{"namespaces"}},
 		{"Microsoft.Storage", "2023-05-01", []string{"storageAccounts"}},
 	}
 }

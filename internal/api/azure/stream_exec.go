@@ -29,7 +29,7 @@ func (st streams) exec(c echo.Context) error {
 	}
 	conn, err := websocket.Accept(c.Response().Writer, c.Request(), nil)
 	if err != nil {
-		return nil //nolint:nilerr // Accept has answered.
+		return nil // Accept has answered.
 	}
 	conn.SetReadLimit(maxFrameBytes)
 
