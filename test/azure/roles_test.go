@@ -1,9 +1,13 @@
 package azure
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
+
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 const (
@@ -90,4 +94,35 @@ func TestRoleThatIsNotKnownHereCanBeAssignedByItsID(t *testing.T) {
 	c.putAssignment(groupPath, nthGUID(1), nthGUID(9), nthGUID(7)).want(http.StatusCreated)
 	c.get(definitionsPath+"/"+nthGUID(7)).has("properties.permissions", "[]")
 	answer{t: t, request: "the log", body: c.Log()}.want(0, "allows nothing here")
+}
+
+func TestCustomRoleHoldsBelowItsScopeAndNotBeside(t *testing.T) {
+	c := simulated(t)
+	const vault = groupProviders + "Microsoft.KeyVault/vaults/shop"
+	secrets := func(path string) string {
+		return c.store(path, `{"properties": {"enableRbacAuthorization": true}}`).text("properties.vaultUri") + "secrets/"
+	}
+	here, beside := secrets(vault), secrets(vault+"2")
+	payload, err := base64.RawURLEncoding.DecodeString(strings.Split(c.token, ".")[1])
+	testkit.Must(t, err)
+	me := answer{body: string(payload)}.text("oid")
+	call := func(method, secret string) answer {
+		return c.send(method, secret+"?api-version=7.4", `{"value": "a"}`, "Authorization", "Bearer "+c.token)
+	}
+
+	c.call(http.MethodPut, groupPath+definitionsPath+"/"+nthGUID(1), `{"properties": {"roleName": "Writer",
+		"permissions": [{"dataActions": ["microsoft.keyvault/*"], "notDataActions": ["*/getSecret/action"]}]}}`).want(http.StatusCreated)
+	c.putAssignment(vault+"/secrets/a", nthGUID(2), me, nthGUID(1)).want(http.StatusCreated)
+	call(http.MethodPut, here+"a").want(http.StatusOK)
+	call(http.MethodGet, here+"a").want(http.StatusForbidden)
+	call(http.MethodPut, here+"ab").want(http.StatusForbidden)
+
+	c.putAssignment(vault, nthGUID(3), me, nthGUID(1)).want(http.StatusCreated)
+	call(http.MethodPut, here+"ab").want(http.StatusOK)
+	call(http.MethodPut, beside+"a").want(http.StatusForbidden)
+
+	c.putAssignment("/subscriptions/sub", nthGUID(4), me, nthGUID(1)).want(http.StatusCreated)
+	call(http.MethodPut, beside+"a").want(http.StatusOK)
+	c.call(http.MethodDelete, "/subscriptions/sub"+assignmentsPath+"/"+nthGUID(4), "").want(http.StatusOK)
+	call(http.MethodPut, beside+"a").want(http.StatusForbidden)
 }

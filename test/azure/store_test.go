@@ -124,6 +124,7 @@ func TestBadStoredResourceIsRefusedAndChangesNothing(t *testing.T) {
 		{"PUT", busPath + strings.Repeat("a", 300), inEurope, 400, "260"},
 		{"PATCH", busPath, `{"properties": {"b": "` + strings.Repeat("b", 100<<10) + `"}}`, 413, "262144"},
 		{"PUT", strings.Replace(acrPath, "/rg/", "/rg2/", 1), inEurope, 409, "AlreadyInUse"},
+		{"PUT", strings.Replace(acrPath, "/resourceGroups/rg", "", 1), inEurope, 400, "directly in a resource group"},
 		{"PUT", acrPath + "-2", inEurope, 400, "letters and digits"},
 		{"PUT", groupProviders + "Microsoft.Storage/storageAccounts/Files", inEurope, 400, "AccountNameInvalid"},
 		{"POST", acrPath + "/listCredentials", ``, 400, "admin user"},
@@ -169,12 +170,12 @@ func TestResourcesAreListedByGroupTypeAndFilter(t *testing.T) {
 	c.wantListed(groupPath+"/resources", "", "ShopImages bus env")
 	for filter, want := range map[string]string{
 		"": "ShopImages bus bus2 env",
-		"resourceType eq 'Microsoft.ContainerRegistry/registries'":            "ShopImages",
-		"resourceType eq 'microsoft.relay/namespaces' and name ne 'BUS'": "bus2",
-		"name eq 'env' or resourceGroup eq 'rg2' and location eq 'eastus'":    "env",
-		"substringof('us', name) and location eq 'West Europe'":               "bus2",
-		"tagName eq 'team' and tagValue eq 'b'":                               "bus2",
-		"tagvalue eq 'it''s ours'":                                            "bus",
+		"resourceType eq 'Microsoft.ContainerRegistry/registries'":         "ShopImages",
+		"resourceType eq 'microsoft.relay/namespaces' and name ne 'BUS'":   "bus2",
+		"name eq 'env' or resourceGroup eq 'rg2' and location eq 'eastus'": "env",
+		"substringof('us', name) and location eq 'West Europe'":            "bus2",
+		"tagName eq 'team' and tagValue eq 'b'":                            "bus2",
+		"tagvalue eq 'it''s ours'":                                         "bus",
 	} {
 		c.wantListed("/subscriptions/sub/resources", filter, want)
 	}
@@ -291,7 +292,8 @@ func TestSnapshotHoldsStoredResourcesToTheirRules(t *testing.T) {
 	snapshot := c.own(http.MethodGet, "/snapshot", "").body
 	for old, edited := range map[string]string{
 		`"Microsoft.ContainerRegistry/registries"`: `"Microsoft.KeyVault/vaults"`,
-		acrPath + "/webhooks":                      acrPath + "2/webhooks",
+		"ShopImages":          "Shop Images",
+		acrPath + "/webhooks": acrPath + "2/webhooks",
 	} {
 		c.own(http.MethodPut, "/snapshot", strings.NewReplacer(old, edited, strings.ToLower(old), strings.ToLower(edited)).Replace(snapshot)).want(http.StatusBadRequest)
 	}

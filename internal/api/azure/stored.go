@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/snapshot"
 	"github.com/bunnysim/bunnysim/internal/state"
 )
@@ -200,6 +202,9 @@ func restoreStored(tx *state.Tx, id string, r stored) error {
 	if r.Properties == nil {
 		return errors.New("it has no properties")
 	}
+	// The checks of a write run on a copy, so that the record stays as it is.
+	again := write{stored: r, before: r, tx: tx, report: &api.Report{}}
+	again.Properties, again.SKU = maps.Clone(r.Properties), maps.Clone(r.SKU)
 	_, err := findParent(tx, a)
-	return cmp.Or(err, checkStorable(a), r.save(tx))
+	return cmp.Or(err, checkStorable(a), again.complete(), again.report.Err(), r.save(tx))
 }

@@ -75,7 +75,7 @@ func errNotEmulated(r *http.Request) error {
 	return refuse(http.StatusBadRequest, "NotEmulated", "bunnysim does not emulate %s %.300s.", r.Method, r.URL.Path)
 }
 
-// checkStorable refuses the types that would be of no use if they were only stored.
+// checkStorable refuses the types that would be of no use if they were only stored, and a known type in the wrong place.
 func checkStorable(a address) error {
 	namespace, _, _ := strings.Cut(a.kind, "/")
 	switch {
@@ -84,6 +84,8 @@ func checkStorable(a address) error {
 			"bunnysim does not emulate ARM deployments, so it cannot apply a Bicep or ARM template. Create the resources with Terraform, Pulumi, az or an SDK.")
 	case a.under(appNamespace) && !kindOf(a.kind).known, a.under(groupNamespace), a.is(workspaceType), a.under(namespace + "/locations"):
 		return refuse(http.StatusBadRequest, "NotEmulated", "bunnysim does not emulate this call on %.200s.", a.kind)
+	case a.name != "" && !a.child && a.parent != a.group && kindOf(a.kind).known && !a.under(authorizationNamespace):
+		return refuse(http.StatusBadRequest, "InvalidResourceId", "A resource of the type %s must be directly in a resource group.", a.kind)
 	}
 	return nil
 }

@@ -39,14 +39,15 @@ func (s service) writeStored(c echo.Context, a address) error {
 		if err != nil {
 			return err
 		}
-		if w.before, err = findForWrite(tx, c, storedResources, a.path); err != nil {
+		fresh := resource{ID: k.idOf(parent, a), Name: a.name, Type: k.Type}
+		if w.before, err = findForWrite(tx, c, storedResources, fresh.ID); err != nil {
 			return err
 		}
 		if w.stored, w.report, err = decode(c, body, w.before); err != nil {
 			return err
 		}
 		w.tx, owner = tx, workloadOf(tx, a.parent)
-		if err := w.apply(resource{ID: k.idOf(parent, a), Name: a.name, Type: k.Type}); err != nil {
+		if err := w.apply(fresh); err != nil {
 			return err
 		}
 		if k.Check != nil {
@@ -100,24 +101,13 @@ func (w *write) apply(fresh resource) error {
 		regionName.check(w.report, "location", w.Location, maxLabel)
 	}
 	w.replace(previous, w.report)
-	if w.Name == "" || len(w.Name) > maxStoredName || strings.Contains(w.Name, "/") || strings.ContainsFunc(w.Name, isUnprintable) {
-		w.report.Add("name", "must be 1 to %d bytes of printable text without a slash, not %.70q", maxStoredName, w.Name)
-	}
 	if w.Identity != nil {
 		w.Identity.assign(keyOf(w.ID), w.tenant)
 	}
-	if w.Properties == nil {
-		w.Properties = object{}
+	if err := w.complete(); err != nil {
+		return err
 	}
-	w.Properties.dropPasswords()
-	w.Properties.set("provisioningState", succeeded)
-	k := kindOf(w.Type)
-	if k.Write != nil {
-		if err := k.Write(w); err != nil {
-			return err
-		}
-	}
-	for _, word := range k.Inline {
+	for _, word := range kindOf(w.Type).Inline {
 		if err := w.replaceChildren(word); err != nil {
 			return err
 		}
@@ -126,6 +116,23 @@ func (w *write) apply(fresh resource) error {
 		return err
 	}
 	return w.save(w.tx)
+}
+
+// complete checks the name and the properties, and fills the latter in.
+func (w *write) complete() error {
+	if w.Name == "" || len(w.Name) > maxStoredName || strings.Contains(w.Name, "/") || strings.ContainsFunc(w.Name, isUnprintable) {
+		w.report.Add("name", "must be 1 to %d bytes of printable text without a slash, not %.70q", maxStoredName, w.Name)
+		return w.report.Err()
+	}
+	if w.Properties == nil {
+		w.Properties = object{}
+	}
+	w.Properties.dropPasswords()
+	w.Properties.set("provisioningState", succeeded)
+	if fill := kindOf(w.Type).Write; fill != nil {
+		return fill(w)
+	}
+	return nil
 }
 
 func isUnprintable(r rune) bool { return r == unicode.ReplacementChar || !unicode.IsPrint(r) }
