@@ -66,12 +66,12 @@ func TestCronRuleRunsReplicasInItsZonesWindow(t *testing.T) {
 	c := simulated(t)
 	zone := testkit.Value(time.LoadLocation("Asia/Tokyo"))(t)
 	c.advanceTo(zone, 6)
-	c.deploy(``, c.web()+`, "revisionSuffix": "v1",`+rules(5, cronRule("Asia/Tokyo", "0 22 * * *", "0 5 * * *", "2")))
-	c.awaitReplicas("shop--v1", "no replica by day", none)
+	c.deploy(``, c.web()+`, "revisionSuffix": "nights",`+rules(5, cronRule("Asia/Tokyo", "0 22 * * *", "0 5 * * *", "2")))
+	c.awaitReplicas("shop--nights", "no replica by day", none)
 	c.advanceTo(zone, 22)
-	c.awaitReplicas("shop--v1", "two replicas at night", exactly(2))
+	c.awaitReplicas("shop--nights", "two replicas at night", exactly(2))
 	c.advanceTo(zone, 5)
-	c.awaitReplicas("shop--v1", "no replica in the morning", none)
+	c.awaitReplicas("shop--nights", "no replica in the morning", none)
 }
 
 func TestRuleThatCouldNeverActIsRefused(t *testing.T) {
