@@ -59,7 +59,7 @@ func echoes(address string) bool {
 func TestAGroupRunsOnDockerInItsOrderAndRestartsByItsRoles(t *testing.T) {
 	t.Parallel()
 	// A health check is made each second.
-	s := servertest.Docker(t, servertest.TimeScale(60))
+	s := servertest.Docker(t, servertest.TimeScale(60), withoutSDK)
 	app, client := testimage.App(t), gamelift.NewFromConfig(configFor(s))
 	image, shared := new(app.String()), []types.ContainerMountPoint{{InstancePath: new("/etc"), ContainerPath: new("/shared")}}
 	definition := arena(*image)
