@@ -26,6 +26,10 @@ func (r withVendors) Pull(ctx context.Context, image workload.Image, login workl
 	return r.hooks().Images(r.Runtime).Pull(ctx, image, login, progress)
 }
 
+func (r withVendors) Platforms(ctx context.Context, image workload.Image, login workload.Secret) ([]string, error) {
+	return r.hooks().Images(r.Runtime).Platforms(ctx, image, login)
+}
+
 func (r withVendors) Start(ctx context.Context, pod runtime.PodConfig, config runtime.ContainerConfig) (runtime.Run, error) {
 	if err := r.addVariables(pod, &config.Container); err != nil {
 		return runtime.Run{}, err

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,4 +155,12 @@ func (r registryImages) Pull(ctx context.Context, image workload.Image, login wo
 		return fmt.Errorf("the image %s is not on this machine, and its registry here holds none: build it under that name, or as %s", image, local)
 	}
 	return err
+}
+
+// Platforms cannot know the other variants of an image that once came from the real host.
+func (r registryImages) Platforms(ctx context.Context, image workload.Image, login workload.Secret) ([]string, error) {
+	if _, isOurs, err := r.localName(ctx, image); isOurs || err != nil {
+		return nil, cmp.Or(err, errors.ErrUnsupported)
+	}
+	return r.runtimeImages.Platforms(ctx, image, login)
 }
