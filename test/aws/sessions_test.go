@@ -88,7 +88,7 @@ func TestElevenMatchesArePlayedOnOneGroupWithNoBackOff(t *testing.T) {
 		t.Error("the end of a match was taken for a crash")
 	}
 
-	// The service can end a match too, and deleting the fleet asks the server before any signal.
+	// The service can end a match too, and a scale-in asks the server before any signal.
 	for _, mode := range []types.TerminationMode{types.TerminationModeTriggerOnProcessTerminate, types.TerminationModeForceTerminate} {
 		session := startMatch(t, client, fleet)
 		must(t, client.TerminateGameSession, gamelift.TerminateGameSessionInput{GameSessionId: session.GameSessionId, TerminationMode: mode})
@@ -102,10 +102,12 @@ func TestElevenMatchesArePlayedOnOneGroupWithNoBackOff(t *testing.T) {
 	if !hasFleetEvent(t, client, fleet, types.EventCodeServerProcessCrashed) {
 		t.Error("a crash is not among the fleet's events")
 	}
-	startMatch(t, client, fleet)
-	asked := strings.Count(s.Log(), "got TerminateProcess")
-	must(t, client.DeleteContainerFleet, gamelift.DeleteContainerFleetInput{FleetId: fleet})
-	testkit.Eventually(t, "the server to be asked to end", func() bool { return strings.Count(s.Log(), "got TerminateProcess") > asked })
+	session = startMatch(t, client, fleet)
+	must(t, client.UpdateFleetCapacity, gamelift.UpdateFleetCapacityInput{FleetId: fleet, DesiredInstances: new(int32(0))})
+	awaitSession(t, client, session, types.GameSessionStatusTerminated)
+	testkit.Eventually(t, "the log to show both TerminateProcess", func() bool {
+		return strings.Count(s.Call(http.MethodGet, "/_sim/logs?app=arena", "").Body, "got TerminateProcess") == 2
+	})
 }
 
 func TestAServerThatStopsItsHeartbeatsIsReplaced(t *testing.T) {

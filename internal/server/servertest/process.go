@@ -19,7 +19,10 @@ import (
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
-const commandPackage = "github.com/bunnysim/bunnysim/cmd/bunnysim"
+const (
+	module         = "github.com/bunnysim/bunnysim"
+	commandPackage = module + "/cmd/bunnysim"
+)
 
 // Binary returns the path of the bunnysim command, built from this source.
 func Binary(t testing.TB) string {
@@ -72,8 +75,13 @@ func removeUnused(builds string) {
 }
 
 func goTool(verb string, flags ...string) ([]byte, error) {
+	// It is built in its own module: a test's module need not have its dependencies.
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module).Output()
+	if err != nil {
+		return nil, fmt.Errorf("find the module %s: %w", module, err)
+	}
 	command := exec.Command("go", slices.Concat([]string{verb, "-buildvcs=false", "-trimpath"}, flags, []string{commandPackage})...)
-	command.Env = append(os.Environ(), "GOFLAGS=")
+	command.Dir, command.Env = string(bytes.TrimSpace(root)), append(os.Environ(), "GOFLAGS=")
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	out, err := command.Output()
