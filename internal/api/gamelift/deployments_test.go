@@ -289,6 +289,19 @@ func TestLocationsComeAndGoAndLeaveTheOthersAlone(t *testing.T) {
 	r.want(r.call("ListCompute", fleet), "ComputeList", before)
 }
 
+func TestAGroupThatFailedAndWasKeptDoesNotHoldUpANewLocation(t *testing.T) {
+	r := newRig(t)
+	r.script(broken)
+	r.define(group())
+	fleet := r.launch(oneGroup)
+	r.redefine("broken:1")
+	r.call("UpdateContainerFleet", fleet, runArena)
+	r.advanceUntil(fleet, "IMPAIRED", "5s")
+	r.call("CreateFleetLocations", fleet, `"Locations": [{"Location": "eu-west-1"}]`)
+	r.deployed(fleet, "COMPLETE")
+	r.want(r.call("DescribeContainerFleet", fleet), "ContainerFleet.Status", "ACTIVE")
+}
+
 func TestScalingIsStoredWithAWarning(t *testing.T) {
 	r := newRig(t)
 	r.define(group())

@@ -112,7 +112,7 @@ func (f liveFleet) statusIn(location string) string {
 	}
 	// A fleet that was loaded from a snapshot has been deployed, but not here.
 	loading := func(g group) bool {
-		return g.instance.Initial && (location == "" || g.location == location) && !f.hasBeenReady(g)
+		return g.instance.Initial && g.generation == f.Generation && (location == "" || g.location == location) && !f.hasBeenReady(g)
 	}
 	if d.Status != deploymentImpaired && slices.ContainsFunc(f.groups(), loading) {
 		return fleetActivating
