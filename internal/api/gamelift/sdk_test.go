@@ -11,6 +11,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
@@ -365,12 +366,30 @@ func TestAResetEndsProcessesAndDropsSessions(t *testing.T) {
 	l.host(l.start("p"))
 }
 
+func TestAResetLeavesNoRecordOfAFleet(t *testing.T) {
+	r := newRig(t)
+	fleet := r.simulatedFleet(2, `"GameSessionCreationLimitPolicy": {"NewGameSessionsPerCreator": 2, "PolicyPeriodInMinutes": 5}`)
+	r.reserve(r.play(fleet, `"CreatorId": "ada"`), "ada")
+	r.asServer(http.StatusNoContent, "ProcessEnding", r.play(fleet, `"CreatorId": "ada"`))
+	r.Call(http.MethodPost, "/_sim/reset", "").Want(http.StatusNoContent)
+	testkit.Must(t, r.Store.View(state.DefaultAccount, func(tx *state.Tx) error {
+		for _, table := range tx.Tables() {
+			if strings.Contains(table, "gamelift") {
+				t.Errorf("%s still has records", table)
+			}
+		}
+		return nil
+	}))
+}
+
 func TestOnlyAFaultThatNamesTheSDKHitsItsMessages(t *testing.T) {
 	l := newRig(t).anywhere()
 	p := l.start("p")
 	session := l.host(p)
 	ada := l.reserve(session, "ada")
-	fault := func(members string) { l.Call(http.MethodPost, "/_sim/faults", `{"count": 1, `+members+`}`).Want(http.StatusCreated) }
+	fault := func(members string) {
+		l.Call(http.MethodPost, "/_sim/faults", `{"count": 1, `+members+`}`).Want(http.StatusCreated)
+	}
 	fault(`"status": 500`)
 	fault(`"path": "/gamelift-sdk/Accept*", "status": 503, "message": "busy"`)
 	p.ok("HeartbeatServerProcess", `"HealthStatus": true`)

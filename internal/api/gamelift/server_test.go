@@ -54,6 +54,9 @@ func TestWhatIsNotEmulatedSaysSo(t *testing.T) {
 	for _, operation := range []string{"CreateBuild", "StartGameSessionPlacement", "StartMatchmaking"} {
 		r.refused("InvalidRequest", "does not emulate "+operation, operation)
 	}
+	for _, operation := range []string{"CreateGameSessionQueue", "StartGameSessionPlacement", "CreateMatchmakingRuleSet", "StartMatchBackfill"} {
+		r.refused("InvalidRequest", "no queues or matchmaking. Call CreateGameSession", operation)
+	}
 	for want, request := range map[string][]string{
 		"does not emulate ListTables of DynamoDB_20120810": {"{}", "X-Amz-Target", "DynamoDB_20120810.ListTables"},
 		"<Code>InvalidAction</Code>":                       {"Action=AssumeRole"},

@@ -6,11 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-// gameSessions are kept by "<region>/<fleet>/[<remote location>/]<ID>", until their fleet is deleted.
-const gameSessions state.Table[gameSession] = "run.gamelift.sessions"
+const (
+	// gameSessions are kept by "<region>/<fleet>/[<remote location>/]<ID>".
+	gameSessions state.Table[gameSession] = "run.gamelift.sessions"
+	// endedSessions holds the records of those that are over, by "<region>/<fleet>/<UUID>" in the order of their ends.
+	endedSessions state.Table[string] = "run.gamelift.sessions.ended"
+)
+
+// keptSessions is how many of a fleet's game sessions that are over are remembered.
+const keptSessions = 1000
 
 // The statuses of a game session.
 const (
@@ -83,8 +92,6 @@ func withProperties(properties, more []gameProperty) []gameProperty {
 	}
 	return properties
 }
-
-func (s sessionView) isOver() bool { return s.Status == sessionTerminated || s.Status == sessionError }
 
 // shortID is enough to tell a fleet's sessions apart in an event.
 func (s sessionView) shortID() string { return path.Base(s.ID) }
@@ -183,8 +190,23 @@ func (t *hostTx) endSession(p *process) error {
 		for _, player := range players {
 			err = errors.Join(err, t.endPlayer(s, player, playerCompleted))
 		}
-		return err
+		return errors.Join(err, t.noteEnded(s.Record))
 	})
 	p.Session, p.Protected = "", false
 	return err
+}
+
+// noteEnded adds a game session to those that are over, and deletes the one that is then too many.
+func (t *hostTx) noteEnded(record string) error {
+	if ids := endedSessions.IDs(t.tx, t.prefix()); len(ids) >= keptSessions {
+		oldest, err := endedSessions.Get(t.tx, ids[0])
+		if err != nil {
+			return err
+		}
+		players := gameSession{Record: oldest}.playerRecord("")
+		if err := errors.Join(t.dropPlayers(players), gameSessions.Delete(t.tx, oldest), endedSessions.Delete(t.tx, ids[0])); err != nil {
+			return err
+		}
+	}
+	return endedSessions.Put(t.tx, t.prefix()+uuid.Must(uuid.NewV7()).String(), record)
 }

@@ -105,7 +105,7 @@ func (h *handlers) summarizeFleets(c echo.Context) error {
 func (h *handlers) summarize(s scope, id string) (FleetSummary, error) {
 	f, noFleet := s.host(id)
 	running, noProcesses := processes.Prefixed(s.tx, s.id(id)+"/")
-	sessions, noSessions := gameSessions.Prefixed(s.tx, s.id(id)+"/")
+	sessions, noSessions := s.shownSessions(id, running)
 	summary := FleetSummary{ID: id, Name: f.name, Region: s.region, Anywhere: f.anywhere, Servers: []GameServer{}, Sessions: []GameSessionSummary{}}
 	if err := errors.Join(noFleet, noProcesses, noSessions); err != nil {
 		return summary, err
@@ -116,13 +116,7 @@ func (h *handlers) summarize(s scope, id string) (FleetSummary, error) {
 	}
 	slices.SortStableFunc(summary.Servers, func(a, b GameServer) int { return cmp.Compare(a.Compute, b.Compute) })
 	slices.SortStableFunc(sessions, func(a, b gameSession) int { return cmp.Compare(b.CreationTime, a.CreationTime) })
-	ended := 0
 	for _, session := range sessions {
-		if session.isOver() {
-			if ended++; ended > shownEndedSessions {
-				continue
-			}
-		}
 		players, err := playerSessions.Prefixed(s.tx, session.playerRecord(""))
 		if err != nil {
 			return summary, err
@@ -130,6 +124,32 @@ func (h *handlers) summarize(s scope, id string) (FleetSummary, error) {
 		summary.Sessions = append(summary.Sessions, session.summary(players))
 	}
 	return summary, nil
+}
+
+// shownSessions reads no others, as the dashboard asks each second.
+func (s scope) shownSessions(fleetID string, running []process) (sessions []gameSession, err error) {
+	var records []string
+	for _, p := range running {
+		if p.Session != "" {
+			records = append(records, p.Session)
+		}
+	}
+	ended := endedSessions.IDs(s.tx, s.id(fleetID)+"/")
+	for _, id := range ended[max(0, len(ended)-shownEndedSessions):] {
+		record, err := endedSessions.Get(s.tx, id)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	for _, record := range records {
+		session, err := gameSessions.Get(s.tx, record)
+		if err != nil {
+			return nil, err
+		}
+		sessions = append(sessions, session)
+	}
+	return sessions, nil
 }
 
 func (p process) state(l *link) string {

@@ -15,8 +15,13 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-// creations holds when a creator made its recent game sessions, by "<region>/<fleet>/<creator>", in a fleet that limits them.
-const creations state.Table[[]timestamp] = "run.gamelift.creations"
+// creations holds who made the recent game sessions of a fleet that limits them, by "<region>/<fleet>/".
+const creations state.Table[[]creation] = "run.gamelift.creations"
+
+type creation struct {
+	Creator string
+	At      timestamp
+}
 
 type createSessionInput struct {
 	hostRef
@@ -124,14 +129,20 @@ func (t *hostTx) countCreation(creator *string) error {
 	if creator == nil {
 		return refuse(invalidRequest, "CreatorId is required, since the fleet limits the game sessions of each creator.")
 	}
-	recent, _, err := lookUp(t.tx, creations, t.prefix()+*creator)
+	recent, _, err := lookUp(t.tx, creations, t.prefix())
 	if err != nil {
 		return err
 	}
-	if recent = slices.DeleteFunc(recent, func(at timestamp) bool { return now()-at >= timestamp(minutes)*60 }); len(recent) >= limit {
-		return refuse(limitExceeded, "The creator %q has made %d game sessions in the last %d minutes, which is the fleet's limit.", *creator, len(recent), minutes)
+	recent, made := slices.DeleteFunc(recent, func(c creation) bool { return now()-c.At >= timestamp(minutes)*60 }), 0
+	for _, c := range recent {
+		if c.Creator == *creator {
+			made++
+		}
 	}
-	return creations.Put(t.tx, t.prefix()+*creator, append(recent, now()))
+	if made >= limit {
+		return refuse(limitExceeded, "The creator %q has made %d game sessions in the last %d minutes, which is the fleet's limit.", *creator, made, minutes)
+	}
+	return creations.Put(t.tx, t.prefix(), append(recent, creation{*creator, now()}))
 }
 
 // place chooses a free process in a location, and says where players reach it.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
@@ -72,7 +73,7 @@ func TestATestPlaysTheGameServerOfASimulatedFleet(t *testing.T) {
 	}
 
 	session := r.play(fleet)
-	r.Call(http.MethodPut, "/_sim/scripts", `{"scripts": [{"crash": {"exitCode": 3}}]}`)
+	r.script(sim.Script{Crash: &sim.Crash{ExitCode: 3}})
 	r.sessionIs(session, "TERMINATED")
 	if events := r.call("DescribeFleetEvents", fleet).at("Events").each("EventCode"); !strings.Contains(events, "SERVER_PROCESS_CRASHED") {
 		t.Errorf("the events are %s", events)
