@@ -65,17 +65,20 @@ func firstFile(dir string, names ...string) string {
 // Load reads a Compose file. As with Compose, one that was found in a folder
 // gets the override file beside it, and COMPOSE_PROFILES chooses the profiles.
 func Load(path string) (*Project, error) {
-	paths := []string{path}
+	t, paths := &translation{Project: &Project{Written: map[string]map[string]string{}}}, []string{path}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		if paths[0] = Find(path); paths[0] == "" {
 			return nil, fmt.Errorf("%s has no Compose file", path)
 		}
-		override := firstFile(path, "compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml")
-		if override != "" {
+		overrides := []string{"compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml"}
+		if override := firstFile(path, overrides...); override != "" {
 			paths = append(paths, override)
 		}
+		for _, name := range overrides {
+			t.Inputs = append(t.Inputs, filepath.Join(path, name))
+		}
 	}
-	t := &translation{Project: &Project{Written: map[string]map[string]string{}}, path: paths[0]}
+	t.path = paths[0]
 	var err error
 	for _, warning := range captureWarnings(func() { err = t.read(paths) }) {
 		t.note("%s", warning)

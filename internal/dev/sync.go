@@ -19,6 +19,9 @@ import (
 // take acts on one batch of changes: the quick ones first.
 func (l *loop) take(ctx context.Context, changes []filesync.Change) (err error) {
 	byContainer, redeploy := map[string][]filesync.Change{}, false
+	for _, c := range l.containers {
+		redeploy = redeploy || !c.synced
+	}
 	for _, change := range changes {
 		// An archive cannot put a folder in the place of the image's file at the next start, so the image must follow.
 		rebuild := change.Action == filesync.Rebuild && change.Count() > 0 || change.Retyped
@@ -50,8 +53,12 @@ func (l *loop) sync(ctx context.Context, name string, changes []filesync.Change)
 		paths = slices.Concat(paths, change.Removed, change.Put)
 		to.Restart = to.Restart || change.Count() > 0 && (change.Action == filesync.Restart || change.Action == filesync.SyncRestart)
 	}
-	if err := l.send(ctx, to, changes); err != nil || len(paths) == 0 {
+	if err := l.send(ctx, to, changes); err != nil {
+		l.containers[name].synced = false // the watcher will not tell of these files again
 		return err
+	}
+	if len(paths) == 0 {
+		return nil
 	}
 	if _, err := l.Sim.PurgeZones(ctx, l.id); err != nil && !client.IsNotFound(err) {
 		return err
