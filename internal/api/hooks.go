@@ -31,51 +31,58 @@ type Hooks struct {
 
 // JoinHooks returns hooks that call each of several in turn. A failure of one keeps no other from its call.
 func JoinHooks(all ...Hooks) Hooks {
-	return Hooks{
-		Reconcile: func(ctx context.Context, changes Changes) (soonest time.Duration, failures error) {
-			for _, hooks := range all {
-				if hooks.Reconcile == nil {
-					continue
-				}
-				again, err := hooks.Reconcile(ctx, changes)
-				if failures = errors.Join(failures, err); again > 0 && (soonest == 0 || again < soonest) {
-					soonest = again
-				}
-			}
-			return soonest, failures
-		},
-		Images: func(images runtime.Images) runtime.Images {
-			for _, hooks := range all {
-				if hooks.Images != nil {
-					images = hooks.Images(images)
-				}
-			}
-			return images
-		},
-		Variables: func(pod runtime.PodConfig, c workload.Container) (variables []workload.EnvVar, failures error) {
-			for _, hooks := range all {
-				if hooks.Variables != nil {
-					more, err := hooks.Variables(pod, c)
-					variables, failures = append(variables, more...), errors.Join(failures, err)
-				}
-			}
-			return variables, failures
-		},
-		Reset: func(account string) (failures error) {
-			for _, hooks := range all {
-				if hooks.Reset != nil {
-					failures = errors.Join(failures, hooks.Reset(account))
-				}
-			}
-			return failures
-		},
-		Close: func() (failures error) {
-			for _, hooks := range all {
-				if hooks.Close != nil {
-					failures = errors.Join(failures, hooks.Close())
-				}
-			}
-			return failures
-		},
+	j := joined(all)
+	return Hooks{Reconcile: j.reconcile, Images: j.images, Variables: j.variables, Reset: j.reset, Close: j.close}
+}
+
+type joined []Hooks
+
+func (j joined) reconcile(ctx context.Context, changes Changes) (soonest time.Duration, failures error) {
+	for _, hooks := range j {
+		if hooks.Reconcile == nil {
+			continue
+		}
+		again, err := hooks.Reconcile(ctx, changes)
+		if failures = errors.Join(failures, err); again > 0 && (soonest == 0 || again < soonest) {
+			soonest = again
+		}
 	}
+	return soonest, failures
+}
+
+func (j joined) images(images runtime.Images) runtime.Images {
+	for _, hooks := range j {
+		if hooks.Images != nil {
+			images = hooks.Images(images)
+		}
+	}
+	return images
+}
+
+func (j joined) variables(pod runtime.PodConfig, c workload.Container) (variables []workload.EnvVar, failures error) {
+	for _, hooks := range j {
+		if hooks.Variables != nil {
+			more, err := hooks.Variables(pod, c)
+			variables, failures = append(variables, more...), errors.Join(failures, err)
+		}
+	}
+	return variables, failures
+}
+
+func (j joined) reset(account string) (failures error) {
+	for _, hooks := range j {
+		if hooks.Reset != nil {
+			failures = errors.Join(failures, hooks.Reset(account))
+		}
+	}
+	return failures
+}
+
+func (j joined) close() (failures error) {
+	for _, hooks := range j {
+		if hooks.Close != nil {
+			failures = errors.Join(failures, hooks.Close())
+		}
+	}
+	return failures
 }
