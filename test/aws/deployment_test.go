@@ -1,11 +1,9 @@
 package aws_test
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/gamelift"
 	"github.com/aws/aws-sdk-go-v2/service/gamelift/types"
@@ -72,23 +70,4 @@ func TestADeploymentDuringAProtectedMatchLetsItFinish(t *testing.T) {
 		MinimumHealthyPercentage: new(int32(50)), ProtectionStrategy: types.DeploymentProtectionStrategyIgnoreProtection,
 	})
 	awaitSession(t, client, next, types.GameSessionStatusTerminated)
-}
-
-func TestAnImageWithoutTheSDKDoesNotMakeAFleetActive(t *testing.T) {
-	t.Parallel()
-	s := servertest.Docker(t)
-	client := gamelift.NewFromConfig(configFor(s))
-	must(t, client.CreateContainerGroupDefinition, arena(testimage.App(t).String()))
-	copied(t, client, "arena")
-	fleet := startFleet(t, client)
-	s.WaitLog("game: started")
-	testkit.Eventually(t, "the fleet to fall back to CREATED", func() bool {
-		s.Call(http.MethodPost, "/_sim/clock/advance", `{"by": "1m"}`).Want(http.StatusNoContent)
-		return must(t, client.DescribeContainerFleet, gamelift.DescribeContainerFleetInput{FleetId: fleet}).ContainerFleet.Status == types.ContainerFleetStatusCreated
-	})
-	events := must(t, client.DescribeFleetEvents, gamelift.DescribeFleetEventsInput{FleetId: fleet, StartTime: new(time.Now().Add(-time.Hour))}).Events
-	i := slices.IndexFunc(events, func(e types.Event) bool { return e.EventCode == types.EventCodeFleetActivationFailed })
-	if i < 0 || !strings.Contains(*events[i].Message, "SDK") {
-		t.Errorf("no FLEET_ACTIVATION_FAILED speaks of the SDK:\n%s", s.Log())
-	}
 }

@@ -1,8 +1,11 @@
 package aws_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/url"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,48 +21,64 @@ import (
 
 func withoutSDK(c *server.Config) { c.Lenient = workload.Lenient{string(workload.LenientSDK)} }
 
+// caseStep is a request in a file of testdata.
+type caseStep struct {
+	CreateContainerGroupDefinition gamelift.CreateContainerGroupDefinitionInput
+	CreateContainerFleet           gamelift.CreateContainerFleetInput
+	CreateGameSession              gamelift.CreateGameSessionInput
+}
+
+// startCase takes a file's first two steps with the test app for its image, and returns the other steps.
+func startCase(t *testing.T, client *gamelift.Client, name string, env []types.ContainerEnvironment) (fleet *string, rest []caseStep) {
+	t.Helper()
+	var file struct{ Steps []caseStep }
+	testkit.Must(t, json.Unmarshal(testkit.Value(os.ReadFile("testdata/"+name+".json"))(t), &file))
+	definition := file.Steps[0].CreateContainerGroupDefinition
+	definition.GameServerContainerDefinition.ImageUri = new(testimage.App(t).String())
+	definition.GameServerContainerDefinition.EnvironmentOverride = env
+	must(t, client.CreateContainerGroupDefinition, definition)
+	copied(t, client, *definition.Name)
+	return must(t, client.CreateContainerFleet, file.Steps[1].CreateContainerFleet).ContainerFleet.FleetId, file.Steps[2:]
+}
+
 func TestAFleetWhoseServerNeverActivatesIsNotActiveAndSaysWhy(t *testing.T) {
 	t.Parallel()
 	s := servertest.Docker(t)
 	client := gamelift.NewFromConfig(configFor(s))
-	must(t, client.CreateContainerGroupDefinition, arena(testimage.App(t).String()))
-	copied(t, client, "arena")
-	fleet := startFleet(t, client)
-	wantRefusal := func(cause string) {
-		t.Helper()
-		testkit.Eventually(t, "the pod to say: "+cause, func() bool {
-			pods := podsOf(s.Client)
-			return len(pods) > 0 && pods[0].Containers[0].Running && strings.Contains(pods[0].Message, cause)
-		})
-		refused[*types.InvalidFleetStatusException](t, cause, client.CreateGameSession,
-			gamelift.CreateGameSessionInput{FleetId: fleet, MaximumPlayerSessionCount: new(int32(2))})
-	}
-	wantRefusal("waiting for its game server to call InitSDK (--lenient sdk")
+	fleet, steps := startCase(t, client, "no-sdk-endpoint", nil)
+	const cause = "waiting for its game server to call InitSDK (--lenient sdk"
+	testkit.Eventually(t, "each pod to say: "+cause, func() bool {
+		pods := podsOf(s.Client)
+		return len(pods) > 0 && !slices.ContainsFunc(pods, func(p workload.PodStatus) bool { return !strings.Contains(p.Message, cause) })
+	})
+	steps[0].CreateGameSession.FleetId = fleet
+	refused[*types.InvalidFleetStatusException](t, cause, client.CreateGameSession, steps[0].CreateGameSession)
 
+	advance := func() { s.Call(http.MethodPost, "/_sim/clock/advance", `{"by": "30s"}`).Want(http.StatusNoContent) }
 	testkit.Eventually(t, "InitSDK to be overdue", func() bool {
-		s.Call(http.MethodPost, "/_sim/clock/advance", `{"by": "30s"}`).Want(http.StatusNoContent)
+		advance()
 		return hasFleetEvent(t, client, fleet, types.EventCodeServerProcessSdkInitializationTimeout)
 	})
 	s.WaitLog("it was stopped, as its game server did not call InitSDK within 5m0s")
 	testkit.Eventually(t, "the fleet to be given up", func() bool {
-		s.Call(http.MethodPost, "/_sim/clock/advance", `{"by": "30s"}`).Want(http.StatusNoContent)
+		advance()
 		status := must(t, client.DescribeContainerFleet, gamelift.DescribeContainerFleetInput{FleetId: fleet}).ContainerFleet.Status
 		if status == types.ContainerFleetStatusActive {
 			t.Fatal("the fleet is ACTIVE")
 		}
 		return status == types.ContainerFleetStatusCreated
 	})
+	events := must(t, client.DescribeFleetEvents, gamelift.DescribeFleetEventsInput{FleetId: fleet}).Events
+	i := slices.IndexFunc(events, func(e types.Event) bool { return e.EventCode == types.EventCodeFleetActivationFailed })
+	if i < 0 || !strings.Contains(*events[i].Message, "InitSDK") {
+		t.Errorf("no FLEET_ACTIVATION_FAILED speaks of InitSDK:\n%s", s.Log())
+	}
 }
 
 func TestAServerThatExitsWithZeroIsReplacedWithNoBackOff(t *testing.T) {
 	t.Parallel()
 	s := servertest.Docker(t, stillClock)
-	client := gamelift.NewFromConfig(configFor(s))
-	definition := arena(testimage.App(t).String())
-	definition.GameServerContainerDefinition.EnvironmentOverride = settings("EXIT", "0", "EXIT_AFTER", "4s")
-	must(t, client.CreateContainerGroupDefinition, definition)
-	copied(t, client, "arena")
-	startFleet(t, client)
+	startCase(t, gamelift.NewFromConfig(configFor(s)), "match-ends", settings("EXIT", "0", "EXIT_AFTER", "4s"))
 	testkit.Eventually(t, "a third run", func() bool {
 		pods := podsOf(s.Client)
 		return len(pods) > 0 && pods[0].Containers[0].Run >= 3
