@@ -2,6 +2,8 @@ package api
 
 import (
 	"context"
+	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 )
@@ -17,4 +19,19 @@ func (s *Server) UntilStopping(c echo.Context) (context.Context, context.CancelF
 		}
 	}()
 	return ctx, cancel
+}
+
+// FailWritesAfter makes writes of the answer fail once ctx has ended, so that a reader that has stalled holds up no shutdown.
+// The handler must call release before it returns: over HTTP/2, setting a deadline after that panics.
+func FailWritesAfter(ctx context.Context, c echo.Context) (release func()) {
+	connection, done := http.NewResponseController(c.Response().Writer), make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(done)
+		_ = connection.SetWriteDeadline(time.Now())
+	})
+	return func() {
+		if !stop() {
+			<-done
+		}
+	}
 }

@@ -232,3 +232,23 @@ func TestStreamTokenOpensOnlyItsOwnResource(t *testing.T) {
 	c.deploy(ingress, c.version("v1"))
 	c.stream(events, token).want(http.StatusForbidden)
 }
+
+// Over HTTP/2, a write deadline that is set after its handler has returned crashes the process.
+func TestReadersOfStreamsMayLeaveOverHTTP2(t *testing.T) {
+	c := simulated(t)
+	c.deploy(ingress, c.version("v1"))
+	transport := c.HTTP.Transport.(*http.Transport).Clone()
+	transport.ForceAttemptHTTP2 = true
+	defer transport.CloseIdleConnections()
+	for _, url := range []string{c.get(appPath).text("properties.eventStreamEndpoint"), c.origin() + "/_sim/events"} {
+		for range 200 {
+			request := testkit.Value(http.NewRequestWithContext(t.Context(), http.MethodGet, url+"?follow=true", nil))(t)
+			request.Header.Set("AccessKey", c.Key)
+			response, err := transport.RoundTrip(request)
+			testkit.Must(t, err)
+			if _ = response.Body.Close(); response.StatusCode != http.StatusOK || response.ProtoMajor != 2 {
+				t.Fatalf("%s: got %s %s", url, response.Proto, response.Status)
+			}
+		}
+	}
+}

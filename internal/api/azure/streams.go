@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -122,9 +121,7 @@ func (v logView[T]) sendTail(c echo.Context, stored []T) {
 
 // sendNew returns when there are no more items, or the context has ended.
 func (v logView[T]) sendNew(ctx context.Context, c echo.Context, next func(context.Context) ([]T, error)) {
-	// A caller who has stopped reading must not hold up a shutdown.
-	connection := http.NewResponseController(c.Response().Writer)
-	defer context.AfterFunc(ctx, func() { _ = connection.SetWriteDeadline(time.Now()) })()
+	defer api.FailWritesAfter(ctx, c)()
 	for items, err := next(ctx); err == nil; items, err = next(ctx) {
 		v.send(c, items)
 	}

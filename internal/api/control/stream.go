@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/bunnysim/bunnysim/internal/api"
 )
 
 // A stream's items are events without a name. These are the others.
@@ -22,7 +23,7 @@ const (
 // when the reader has left, and that ends the request's context.
 type stream struct {
 	w       *echo.Response
-	release func() bool
+	release func()
 }
 
 func openStream(ctx context.Context, c echo.Context) *stream {
@@ -30,9 +31,7 @@ func openStream(ctx context.Context, c echo.Context) *stream {
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(http.StatusOK)
-	// A reader that has stalled must not hold up a shutdown.
-	connection := http.NewResponseController(w.Writer)
-	return &stream{w, context.AfterFunc(ctx, func() { _ = connection.SetWriteDeadline(time.Now()) })}
+	return &stream{w, api.FailWritesAfter(ctx, c)}
 }
 
 func (s *stream) close() { s.release() }
