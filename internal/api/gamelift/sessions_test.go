@@ -82,6 +82,19 @@ func TestATestPlaysTheGameServerOfASimulatedFleet(t *testing.T) {
 	r.refused("NotFound", "no game session", "DescribeGameSessions", session)
 }
 
+func TestACleanStopOfBunnysimEndsSessionsAndBlamesNoServer(t *testing.T) {
+	r := newRig(t)
+	fleet := r.simulatedFleet(1)
+	session := r.play(fleet)
+	r.Stop()
+	r.Start()
+	r.sessionIs(session, "TERMINATED")
+	r.play(fleet)
+	if events := r.call("DescribeFleetEvents", fleet).at("Events").each("EventCode"); strings.Contains(events, "CRASHED") {
+		t.Errorf("the events are %s", events)
+	}
+}
+
 func TestCreateGameSessionKeepsToItsLocationTokenAndLimit(t *testing.T) {
 	r := newRig(t)
 	fleet := r.simulatedFleet(2, `"Locations": [{"Location": "eu-west-1"}], "NewGameSessionProtectionPolicy": "FullProtection",

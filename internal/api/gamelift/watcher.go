@@ -46,6 +46,8 @@ type watcher struct {
 	key    workload.Key
 	wakeup clock.Wakeup
 
+	// looked is set after its first round.
+	looked bool
 	// unlinked holds since when each process that has no link has been seen so, by its record.
 	unlinked map[string]time.Time
 	// unconnected holds when each run that has yet to call InitSDK must have.
@@ -113,7 +115,7 @@ func (l look) settle() (map[string]process, error) {
 			left[p.Record] = p
 		}
 	}
-	l.watcher.unlinked = l.unlinked
+	l.watcher.unlinked, l.watcher.looked = l.unlinked, true
 	return left, l.awaitConnections(left)
 }
 
@@ -122,7 +124,7 @@ func (l look) follow(p process) error {
 	compute, exists := l.fleet.computes[p.Compute]
 	heard := l.stateOf(p)
 	switch {
-	case l.fleet.anywhere && (!exists || p.Stage == stageKilled):
+	case l.fleet.anywhere && (!exists || p.Stage == stageKilled), !l.fleet.anywhere && l.runIsOver(p) && l.isBlameless(p):
 		p.Stage = stageKilled
 		return l.forget(p)
 	case l.fleet.anywhere && !heard.lost.IsZero() && l.passedReal(heard.lost.Add(reconnectTime)), !l.fleet.anywhere && l.runIsOver(p):
@@ -145,6 +147,13 @@ func (l look) follow(p process) error {
 		return l.fail(p, "SERVER_PROCESS_TERMINATED_UNHEALTHY", fmt.Sprintf("sent no heartbeat for %v", compute.silenceLimit()))
 	}
 	return l.saveProcess(p) // This tells an engine that was killed before it had stored a report.
+}
+
+// isBlameless reports whether a process whose run is over did not crash: its pod was
+// taken from under it, or it ended while bunnysim was stopping or not running.
+func (l look) isBlameless(p process) bool {
+	pod := l.pods[p.Pod]
+	return !l.watcher.looked || pod.IP == "" || pod.Phase == workload.PodStopping
 }
 
 // stateOf returns the state of a process's link. One that has none is just connecting,
