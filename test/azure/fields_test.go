@@ -45,8 +45,13 @@ func documentedFields(t *testing.T) map[string]bool {
 }
 
 func TestDocsSayOfEveryFieldOfTheRealProviderWhetherItActs(t *testing.T) {
-	t.Parallel()
-	output := connect(t, servertest.Sim(t, guarded)).tofu("basic")("providers", "schema", "-json")
+	servertest.ToolPath(t, "BUNNYSIM_AZURERM")
+	testkit.Isolated(t, func() {
+		checkFieldsAreDocumented(t, connect(t, servertest.Sim(t, guarded)).tofu("basic")("providers", "schema", "-json"))
+	})
+}
+
+func checkFieldsAreDocumented(t *testing.T, output string) {
 	var schema struct {
 		Providers map[string]struct {
 			Resources map[string]struct{ Block schemaBlock } `json:"resource_schemas"`

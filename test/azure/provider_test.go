@@ -38,9 +38,7 @@ func TestRealProviderAppliesUpdatesAndDestroys(t *testing.T) {
 func (c cloud) wantNothingLeft() {
 	c.t.Helper()
 	c.own(http.MethodGet, "/apps", "").has("items", "[]")
-	if snapshot := c.own(http.MethodGet, "/snapshot", "").want(http.StatusOK).body; strings.Contains(snapshot, `"azure.`) {
-		c.t.Errorf("something is left:\n%s", snapshot)
-	}
+	c.own(http.MethodGet, "/snapshot", "").want(http.StatusOK, `"tables": {}`)
 }
 
 // tofu returns a function that runs OpenTofu on a copy of a fixture. It sees only what `bunnysim run` sets.
