@@ -58,6 +58,18 @@ func TestWriteWithAMissingImageLeavesTheTrafficAndItsSuffixAsTheyWere(t *testing
 		"properties.configuration.ingress.traffic.0", "map[revisionName:shop--v2 weight:100]")
 }
 
+func TestWriteWithAMissingImageLeavesARevisionThatIsNotYetReadyActive(t *testing.T) {
+	c := simulated(t)
+	missing := sim.Script{Image: "example/missing", ImageMissing: true}
+	c.script(missing, sim.Script{Image: "example/web", FailProbes: []workload.ProbeRole{workload.Startup}})
+	c.await(c.call(http.MethodPut, appPath, appJSON(ingress, c.version("v1")))).has("status", "Succeeded")
+	c.await(c.call(http.MethodPut, appPath, appJSON(ingress, `"containers": [{"name": "web", "image": "example/missing:1"}]`))).has("status", "Failed")
+	c.get(appPath+"/revisions/shop--v1").has("properties.active", "true")
+
+	c.script(missing)
+	c.awaitRevision(appPath+"/revisions/shop--v1", "RunningAtMaxScale")
+}
+
 func TestAnyOrderOfWritesMakesARevisionExactlyForEachNewTemplateWhoseImageIsThere(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

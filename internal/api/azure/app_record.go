@@ -88,7 +88,14 @@ func (a app) latestName() string {
 // applyStatus copies from the engine's status which revisions have been ready
 // and, in Single mode, which have been replaced. It reports whether that changed the app.
 func (a *app) applyStatus(status workload.Status) (changed bool) {
-	for i, seen := range status.Revisions {
+	// A revision replaces others only once it is made: until then its write may fail.
+	var successor *revision
+	if n := len(status.Revisions); n > 0 && a.isSingle() {
+		if last := a.revision(status.Revisions[n-1].Name); last != nil && !last.Pending && last.Unmade == "" {
+			successor = last
+		}
+	}
+	for _, seen := range status.Revisions {
 		r := a.revision(seen.Name)
 		if r == nil {
 			continue
@@ -96,8 +103,8 @@ func (a *app) applyStatus(status workload.Status) (changed bool) {
 		if seen.Proven && !r.Proven {
 			r.Proven, changed = true, true
 		}
-		if a.isSingle() && r.Active && !seen.Latest && i < len(status.Revisions)-1 && !a.latest().Pending {
-			r.Active, r.LastActive, changed = false, a.latest().Created, true
+		if successor != nil && r != successor && r.Active && !seen.Latest {
+			r.Active, r.LastActive, changed = false, successor.Created, true
 		}
 	}
 	return changed
