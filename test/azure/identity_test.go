@@ -166,6 +166,7 @@ func TestRegistryByIdentityNeedsAcrPull(t *testing.T) {
 
 	c.grant(acrPullGUID, principal, images)
 	deploy(userAssigned, readerPath, "web:1").has("status", "Succeeded")
+	c.await(c.call(http.MethodPatch, appPath, `{"properties": {"template": {"containers": [{"name": "web", "image": "Images.azurecr.io/web:1"}]}}}`)).has("status", "Succeeded")
 	environment := c.provision(http.MethodPatch, environmentPath, `{"identity": {`+systemAssigned+`}}`).text("identity.principalId")
 	c.grant(acrPullGUID, environment, groupPath)
 	deploy(`"type": "None"`, "system-environment", "web:2").has("status", "Succeeded")
@@ -181,6 +182,9 @@ func TestStoredRegistryRunsTheLocalImageAndIsNeverPulledFrom(t *testing.T) {
 	c.script(missing("images.azurecr.io/team/web"), missing("team/web:2"))
 	deploy("team/web:1").has("status", "Succeeded")
 	deploy("team/web:2").want(http.StatusOK, "build it under that name, or as docker.io/team/web:2").has("status", "Failed")
+
+	c.script(missing("Images.AzureCR.io/team/web"))
+	c.await(c.call(http.MethodPut, appPath, appJSON("", `"containers": [{"name": "web", "image": "Images.AzureCR.io/team/web:1"}]`))).has("status", "Succeeded")
 }
 
 func TestAppsCallEachOtherOverHTTPSWithTheirOwnImages(t *testing.T) {

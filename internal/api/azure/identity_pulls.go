@@ -37,7 +37,7 @@ func (s service) checkPulls(tx *state.Tx, a app, e environment) (problems []stri
 	for i, c := range slices.Concat(t.InitContainers, t.Containers) {
 		image, _ := parseImage(c.Image) // it was checked
 		host, _, _ := strings.Cut(image.Repository, "/")
-		details, reason, err := s.checkPull(tx, a, e, host)
+		details, reason, err := s.checkPull(tx, a, e, strings.ToLower(host))
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +123,7 @@ func (r registryImages) localName(ctx context.Context, image workload.Image) (lo
 	host, path, _ := strings.Cut(image.Repository, "/")
 	key, _ := runtime.WorkloadOf(ctx)
 	err = r.store.View(key.Account, func(tx *state.Tx) error {
-		acr, err := registryAt(tx, host)
+		acr, err := registryAt(tx, strings.ToLower(host))
 		isOurs = acr != nil
 		return err
 	})

@@ -154,7 +154,7 @@ func withVolume(volumes []workload.Volume, v workload.Volume) []workload.Volume 
 func (b podBuilder) image(text string) workload.Image {
 	image, _ := parseImage(text) // it was checked
 	for _, r := range b.app.configuration().Registries {
-		if r.Password != "" && strings.HasPrefix(image.Repository, registryHost(r.Server)+"/") {
+		if r.Password != "" && strings.HasPrefix(strings.ToLower(image.Repository), registryHost(r.Server)+"/") {
 			image.Login = b.app.loginID(r)
 		}
 	}
