@@ -123,3 +123,42 @@ func TestNewVersionArrivesWithinHalfAnHourAndRestartsWhatUsesIt(t *testing.T) {
 	c.own(http.MethodPut, "/snapshot", c.own(http.MethodGet, "/snapshot?secrets=true", "").body).want(http.StatusOK).has("notes", "[]")
 	c.awaitDB("three")
 }
+
+func TestNewVersionRestartsNoRevisionThatIsGoneOrWasMadeAgain(t *testing.T) {
+	for name, replace := range map[string]func(cloud){
+		"by a new revision": func(c cloud) {
+			c.provision(http.MethodPatch, appPath, `{"properties": {"template": {"revisionSuffix": "next"}}}`)
+			testkit.Eventually(c.t, "the first revision to be inactive", func() bool {
+				return c.get(appPath+"/revisions").text("value.0.properties.active") == "false"
+			})
+		},
+		"from a snapshot": func(c cloud) {
+			taken := c.own(http.MethodGet, "/snapshot?secrets=true", "").body
+			c.own(http.MethodPost, "/reset", "")
+			c.own(http.MethodGet, "/apps", "").has("items", "[]")
+			c.own(http.MethodPut, "/snapshot", taken).want(http.StatusOK)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, v, _ := withReadableVault(t)
+			v.set("db", "one")
+			v.set("spare", "one")
+			app := c.referring(reference("db", v.uri+"secrets/db", readerPath), reference("spare", v.uri+"secrets/spare", readerPath))
+			c.provision(http.MethodPut, appPath, app)
+			v.set("db", "two")
+			c.provision(http.MethodPut, appPath, app)
+			replace(c)
+			c.awaitDB("two")
+
+			// The second sync shows that the first has ended.
+			for _, value := range []string{"two", "three"} {
+				v.set("spare", value)
+				c.advance("30m")
+				testkit.Eventually(t, "a sync", func() bool { return c.post(appPath+"/listSecrets").text("value.1.value") == value })
+			}
+			if events := c.own(http.MethodGet, "/events?app=shop", "").body; strings.Contains(events, "restarts, because") {
+				t.Errorf("a revision was restarted:\n%s", events)
+			}
+		})
+	}
+}

@@ -48,20 +48,7 @@ func (s service) mountScaling(m mounting) (api.Hooks, error) {
 		Handler: s.setQueueLength, Body: reflect.TypeFor[QueueLength](),
 		Params: []api.Param{{Name: "queue", Type: "string", Description: "The name of a rule's queue or, if it names none, of the rule."}},
 	})
-	return api.Hooks{Reset: s.emptyQueues}, nil
-}
-
-func (s service) emptyQueues(account string) error {
-	err := s.Store.Update(account, func(tx *state.Tx) error {
-		if len(state.QueueLengths.IDs(tx, "")) == 0 {
-			return errUnchanged
-		}
-		return deleteOthers(tx, state.QueueLengths, "", nil)
-	})
-	if errors.Is(err, errUnchanged) {
-		return nil
-	}
-	return err
+	return api.Hooks{Reset: emptyAtReset(s.Store, state.QueueLengths)}, nil
 }
 
 func (s service) listQueues(c echo.Context) error {

@@ -124,3 +124,19 @@ func rename(account, host string) (from, to string) {
 	}
 	return labels[1], strings.ReplaceAll(guidOf(account+"/"+labels[1]), "-", "")[:workloadIDLength]
 }
+
+// emptyAtReset is the hook for a table that is not configuration, which a reset would otherwise leave.
+func emptyAtReset[T any](store *state.Store, table state.Table[T]) func(account string) error {
+	return func(account string) error {
+		err := store.Update(account, func(tx *state.Tx) error {
+			if len(table.IDs(tx, "")) == 0 {
+				return errUnchanged
+			}
+			return deleteOthers(tx, table, "", nil)
+		})
+		if errors.Is(err, errUnchanged) {
+			return nil
+		}
+		return err
+	}
+}

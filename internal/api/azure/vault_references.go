@@ -137,6 +137,10 @@ func (s service) syncApp(key workload.Key) error {
 		if len(stale) == 0 && !slices.ContainsFunc(a.configuration().Secrets, func(s secret) bool { return s.Value != nil }) {
 			return errUnchanged
 		}
+		stale = slices.DeleteFunc(stale, func(name string) bool {
+			r := a.revision(name)
+			return r == nil || !r.Active
+		})
 		e, err := find(tx, environments, a.Body.Properties.EnvironmentID)
 		if err != nil {
 			return err

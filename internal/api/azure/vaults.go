@@ -24,6 +24,7 @@ func (s service) mountVaults(m mounting) (api.Hooks, error) {
 	s.platform.Go(s.syncReferences)
 	return api.Hooks{
 		Variables: s.identityVariables,
+		Reset:     emptyAtReset(s.Store, staleRevisions),
 		Images:    func(images runtime.Images) runtime.Images { return registryImages{images, s.Store} },
 	}, nil
 }
