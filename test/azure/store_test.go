@@ -106,6 +106,7 @@ func TestBadStoredResourceIsRefusedAndChangesNothing(t *testing.T) {
 	c := simulated(t)
 	c.store(busPath, `{"location": "westeurope", "properties": {"a": "`+strings.Repeat("a", 200<<10)+`"}}`)
 	c.store(acrPath, inEurope)
+	c.store(groupProviders+"Microsoft.Insights/components/a", inEurope)
 	c.call(http.MethodPut, groupPath+"2", inEurope)
 	before := c.own(http.MethodGet, "/snapshot", "").body
 	for _, bad := range []struct {
@@ -127,6 +128,9 @@ func TestBadStoredResourceIsRefusedAndChangesNothing(t *testing.T) {
 		{"PUT", strings.Replace(acrPath, "/resourceGroups/rg", "", 1), inEurope, 400, "directly in a resource group"},
 		{"PUT", acrPath + "-2", inEurope, 400, "letters and digits"},
 		{"PUT", groupProviders + "Microsoft.Storage/storageAccounts/Files", inEurope, 400, "AccountNameInvalid"},
+		{"PUT", groupProviders + "Microsoft.Insights/components/a/currentbillingfeatures", `null`, 400, "object"},
+		{"PUT", groupProviders + "Microsoft.Insights/components/a/currentbillingfeatures", `[]`, 400, "object"},
+		{"PUT", networkPath, `{"properties": {"subnets": [{}` + strings.Repeat(",{}", 2000) + `]}}`, 400, "at most 2000"},
 		{"POST", acrPath + "/listCredentials", ``, 400, "admin user"},
 		{"POST", busPath + "/failover", ``, 400, "NotEmulated"},
 		{"PUT", groupProviders + "Microsoft.App/sessionPools/a", inEurope, 400, "NotEmulated"},

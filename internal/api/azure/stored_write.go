@@ -147,6 +147,10 @@ func (w *write) replaceChildren(word string) error {
 		w.report.Add("properties."+word, "must be a list of resources, each with a name and properties")
 		return nil
 	}
+	if len(sent) > maxStoredInGroup {
+		w.report.Add("properties."+word, "must be at most %d, not %d", maxStoredInGroup, len(sent))
+		return nil
+	}
 	w.Properties.remove(word)
 	kept := uniqueNames{report: w.report}
 	for i, child := range sent {
