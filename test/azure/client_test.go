@@ -16,8 +16,10 @@ import (
 const debianPython = "/usr/bin/python3"
 
 func TestAzureSDKForPythonCreatesUpdatesAndDeletesAnApp(t *testing.T) {
-	testkit.Slow(t)
-	t.Parallel()
+	testkit.Isolated(t, func() { runPythonLifecycle(t) })
+}
+
+func runPythonLifecycle(t *testing.T) {
 	if err := exec.Command(debianPython, "-c", "import importlib.util as u; assert u.find_spec('azure.mgmt.appcontainers')").Run(); err != nil {
 		testkit.Missing(t, "python3-azure: %v", err)
 	}
