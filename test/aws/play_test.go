@@ -17,7 +17,11 @@ import (
 // startMatch places a game session as soon as a server is free, and returns it once it is ACTIVE.
 func startMatch(t *testing.T, client *gamelift.Client, fleet *string) types.GameSession {
 	t.Helper()
-	var session types.GameSession
+	return awaitSession(t, client, placeSession(t, client, fleet), types.GameSessionStatusActive)
+}
+
+func placeSession(t *testing.T, client *gamelift.Client, fleet *string) (session types.GameSession) {
+	t.Helper()
 	testkit.Eventually(t, "a free game server", func() bool {
 		out, err := client.CreateGameSession(t.Context(), &gamelift.CreateGameSessionInput{FleetId: fleet, MaximumPlayerSessionCount: new(int32(2))})
 		if _, full := errors.AsType[*types.FleetCapacityExceededException](err); full {
@@ -27,7 +31,7 @@ func startMatch(t *testing.T, client *gamelift.Client, fleet *string) types.Game
 		session = *out.GameSession
 		return true
 	})
-	return awaitSession(t, client, session, types.GameSessionStatusActive)
+	return session
 }
 
 func awaitSession(t *testing.T, client *gamelift.Client, session types.GameSession, status types.GameSessionStatus) types.GameSession {

@@ -135,6 +135,52 @@ func TestAServerThatStopsItsHeartbeatsIsReplaced(t *testing.T) {
 	}
 }
 
+func TestAServerThatMissesADeadlineIsReplaced(t *testing.T) {
+	t.Parallel()
+	for step, code := range map[string]types.EventCode{
+		"ProcessReady":        types.EventCodeServerProcessProcessReadyTimeout,
+		"ActivateGameSession": types.EventCodeGameSessionActivationTimeout,
+		"exit":                types.EventCodeServerProcessProcessExitTimeout,
+	} {
+		t.Run(step, func(t *testing.T) {
+			t.Parallel()
+			definition := arena(testimage.GameServer(t).String())
+			definition.GameServerContainerDefinition.EnvironmentOverride = []types.ContainerEnvironment{{Name: new("GAME_STALL"), Value: &step}}
+			s := servertest.Docker(t)
+			client := gamelift.NewFromConfig(configFor(s))
+			must(t, client.CreateContainerGroupDefinition, definition)
+			copied(t, client, "arena")
+			fleet, deadline := startFleet(t, client), "5m"
+
+			var unactivated *types.GameSession
+			switch step {
+			case "ProcessReady":
+				testkit.Eventually(t, "InitSDK to be called", func() bool {
+					pods := podsOf(s.Client)
+					return len(pods) > 0 && strings.Contains(pods[0].Message, "to call ProcessReady")
+				})
+			case "ActivateGameSession":
+				awaitActive(t, client, fleet)
+				unactivated = new(placeSession(t, client, fleet))
+			case "exit":
+				awaitActive(t, client, fleet)
+				session := startMatch(t, client, fleet)
+				tell(t, session, "end")
+				awaitSession(t, client, session, types.GameSessionStatusTerminated)
+				deadline = "30s"
+			}
+			s.Call(http.MethodPost, "/_sim/clock/advance", `{"by": "`+deadline+`"}`).Want(http.StatusNoContent)
+			testkit.Eventually(t, "a second run", func() bool { return podsOf(s.Client)[0].Containers[0].Run > 1 })
+			if !hasFleetEvent(t, client, fleet, code) {
+				t.Errorf("the fleet has no event %s", code)
+			}
+			if unactivated != nil {
+				awaitSession(t, client, *unactivated, types.GameSessionStatusError)
+			}
+		})
+	}
+}
+
 func TestSessionsSurviveAKillOfBunnysim(t *testing.T) {
 	t.Parallel()
 	image, dir := testimage.GameServer(t), t.TempDir()
