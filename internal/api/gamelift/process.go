@@ -96,19 +96,19 @@ func (t *hostTx) saveProcess(p process) error {
 	return processes.Put(t.tx, p.Record, p)
 }
 
-// admit returns the record of a process that has connected. One that it takes the place of is over.
-func (t *hostTx) admit(arrived process) (process, error) {
+// admit stores a process that has connected, unless it is known. One that it takes the place of is over.
+func (t *hostTx) admit(arrived process) error {
 	switch known, found, err := lookUp(t.tx, processes, arrived.Record); {
 	case err != nil:
-		return arrived, err
+		return err
 	case found && known.ID == arrived.ID && known.Run == arrived.Run:
-		return known, nil
+		return nil
 	case found:
 		if err := t.forget(known); err != nil {
-			return arrived, err
+			return err
 		}
 	}
-	return arrived, t.saveProcess(arrived)
+	return t.saveProcess(arrived)
 }
 
 // runIsOver reports whether the container's run that a process belongs to has

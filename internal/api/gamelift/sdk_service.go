@@ -118,7 +118,7 @@ func (h *handlers) serveSDK(w http.ResponseWriter, r *http.Request) error {
 	}
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
-		return nil // Accept has answered.
+		return nil //nolint:nilerr // Accept has answered.
 	}
 	conn.SetReadLimit(maxFrameBytes)
 	l := h.attach(who, conn)
@@ -149,8 +149,7 @@ func (t *hostTx) connect(who sdkCaller) error {
 	case t.h.awaitsSDK(compute.group):
 		p.Due = t.h.time.in(readyTimeout)
 	}
-	_, err = t.admit(p)
-	return err
+	return t.admit(p)
 }
 
 // converse answers a process's messages, one after another, until its connection ends.

@@ -277,8 +277,10 @@ func TestMalformedFramesAreRefusedWithoutHarm(t *testing.T) {
 }
 
 func FuzzEveryFrameGetsOneAnswerAndNoneBreaksTheServer(f *testing.F) {
-	for _, action := range []string{"ActivateServerProcess", "HeartbeatServerProcess", "ActivateGameSession", "AcceptPlayerSession", "RemovePlayerSession",
-		"UpdatePlayerSessionCreationPolicy", "DescribePlayerSessions", "TerminateServerProcess", "GetComputeCertificate"} {
+	for _, action := range []string{
+		"ActivateServerProcess", "HeartbeatServerProcess", "ActivateGameSession", "AcceptPlayerSession", "RemovePlayerSession",
+		"UpdatePlayerSessionCreationPolicy", "DescribePlayerSessions", "TerminateServerProcess", "GetComputeCertificate",
+	} {
 		f.Add(`{"Action": "` + action + `", "RequestId": "r", "Port": 1, "GameSessionId": "$game", "PlayerSessionId": "$player", "Limit": 1, "PlayerSessionPolicy": "DENY_ALL"}`)
 	}
 	s := servertest.Sim(f)

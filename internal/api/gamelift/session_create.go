@@ -205,7 +205,7 @@ func (t *hostTx) addStandIns() error {
 		if !t.h.config.Simulated || g == nil || pod.Phase != workload.PodReady || len(g.ports()) == 0 {
 			continue
 		}
-		_, err := t.admit(process{
+		err := t.admit(process{
 			Record: t.prefix() + pod.ID, ID: "stand-in", Compute: g.name, Pod: pod.ID, Run: pod.Containers[gameContainer].Run,
 			StandIn: true, Stage: stageActive, Port: g.ports()[0].number,
 		})
