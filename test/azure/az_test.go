@@ -52,10 +52,7 @@ func (w workstation) run(line string, variables ...string) (stdout, stderr strin
 }
 
 func TestRealAzCreatesAnAppReadsItsLogsRunsACommandAndSwitchesByLabels(t *testing.T) {
-	az := os.Getenv("BUNNYSIM_AZ")
-	if az == "" {
-		t.Skip("BUNNYSIM_AZ does not name the Azure CLI")
-	}
+	az := servertest.ToolPath(t, "BUNNYSIM_AZ")
 	testkit.Isolated(t, func() {
 		testkit.Program(t, "curl")
 		testkit.Program(t, "script")
@@ -72,6 +69,23 @@ func TestRealAzCreatesAnAppReadsItsLogsRunsACommandAndSwitchesByLabels(t *testin
 			t.Errorf("az called another host:\n%s", log)
 		}
 		c.own(http.MethodGet, "/requests", "").want(http.StatusOK, "AZURECLI/", "/logstream", "/exec")
+	})
+}
+
+func TestRealAzGivesAnAppItsNeighboursAndPrintsWhatIsLeftOut(t *testing.T) {
+	az := servertest.ToolPath(t, "BUNNYSIM_AZ")
+	testkit.Isolated(t, func() {
+		w, s := newWorkstation(t, `exec "$AZ" "$@"`), servertest.Sim(t, guarded)
+		out, log, err := w.run(`"$BUNNYSIM" run -- sh "$SCRIPT"`, "BUNNYSIM_URL="+s.BaseURL, "BUNNYSIM_ACCESS_KEY="+key,
+			"AZ="+az, "SCRIPT="+testkit.Value(filepath.Abs("testdata/neighbours.sh"))(t))
+		want := "provider: Registered\napp: Succeeded\nsecret: hunter2\nresources: env images keys puller web\n" +
+			"does not emulate ARM deployments\ndoes not emulate Container Apps jobs\nDapr is only stored\n"
+		if err != nil || out != want {
+			t.Errorf("the script ended with %v, and printed:\n%s\nwant:\n%s\nIts errors:\n%s", err, out, want, log)
+		}
+		if strings.Contains(log, "the proxy got no answer") {
+			t.Errorf("az called another host:\n%s", log)
+		}
 	})
 }
 
