@@ -42,6 +42,7 @@ type noEndpoints struct{ podnet.Endpoints }
 func (noEndpoints) Hosts() []string                                               { return nil }
 func (noEndpoints) PeerNames(workload.Key) []string                               { return nil }
 func (noEndpoints) PeerPorts() []int                                              { return nil }
+func (noEndpoints) HasPeerGroup(workload.Key) bool                                { return false }
 func (noEndpoints) ForwardPeer(context.Context, workload.Key, int, net.Conn) bool { return false }
 
 // serveTLS answers three names while visible is set. It returns the root of theirs.example; nobody has that of strange.example.
