@@ -75,7 +75,8 @@ func (c cloud) assign(role, principal, scope string) string {
 
 func (c cloud) visit(host, path string) (status int, body string) {
 	c.t.Helper()
-	response := testkit.Value(c.HTTP.Get("https://" + strings.Replace(c.TLSAddr(), "127.0.0.1", host, 1) + path))(c.t)
+	response, err := c.HTTP.Get("https://" + strings.Replace(c.TLSAddr(), "127.0.0.1", host, 1) + path)
+	testkit.Must(c.t, err)
 	defer response.Body.Close()
 	return response.StatusCode, string(testkit.Value(io.ReadAll(response.Body))(c.t))
 }
