@@ -9,6 +9,7 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/runtime/sim"
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
@@ -30,8 +31,13 @@ func TestWriteSucceedsWhateverBecomesOfItsRevision(t *testing.T) {
 			c := connect(t, servertest.Sim(t, servertest.TimeScale(1000))).withEnvironment()
 			c.script(test.script)
 			c.await(c.call(http.MethodPut, appPath, appJSON(ingress, c.web(test.probes...)+","+oneReplica))).has("status", "Succeeded")
-			c.awaitRevision(c.latestRevision(appPath), test.running).want(http.StatusOK, test.cause).
-				has("properties.provisioningState", test.provisioning, "properties.healthState", "Unhealthy")
+			// Between a restart and the next failure, the details are those of the new run.
+			var read answer
+			testkit.Eventually(t, "the revision to be "+test.running+" because of "+test.cause, func() bool {
+				read = c.get(c.latestRevision(appPath))
+				return read.text("properties.runningState") == test.running && strings.Contains(read.text("properties.runningStateDetails"), test.cause)
+			})
+			read.has("properties.provisioningState", test.provisioning, "properties.healthState", "Unhealthy")
 			c.get(appPath).has("properties.provisioningState", "Succeeded", "properties.runningStatus", "Running")
 
 			c.script()
