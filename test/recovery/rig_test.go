@@ -158,7 +158,7 @@ func (in *instance) appIDs() (ids []string) {
 	return ids
 }
 
-// converge waits until all apps are active, and Docker holds just what they need, and at most one spare sandbox.
+// converge waits until all apps are active, no pod is stopping, and Docker holds just what they need, and at most one spare sandbox.
 func (in *instance) converge(volumes int) {
 	in.t.Helper()
 	var want, got []string
@@ -171,6 +171,9 @@ func (in *instance) converge(volumes int) {
 		want = append(slices.Repeat([]string{"volume"}, volumes), "claim", "network", "running relay")
 		for _, id := range in.appIDs() {
 			for _, pod := range in.App(id).WaitStatus("active").Pods() {
+				if pod.Status == "deleting" {
+					return false
+				}
 				want = append(want, "running sandbox "+pod.Name, "running app "+pod.Name)
 			}
 		}

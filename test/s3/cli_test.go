@@ -15,7 +15,7 @@ import (
 )
 
 func TestAWSCLIWorksDirectlyAndUnderRun(t *testing.T) {
-	program := testkit.Program(t, "aws")
+	program := testkit.Program(t, "/usr/bin/aws", "aws")
 	servertest.Binary(t)
 	testkit.Isolated(t, func() {
 		z, dir := newZone(t), t.TempDir()
