@@ -12,12 +12,11 @@ import (
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/display"
-	"github.com/bunnysim/bunnysim/internal/heap"
+	_ "github.com/bunnysim/bunnysim/internal/heap" // Collects a small heap less often.
 	"github.com/bunnysim/bunnysim/internal/session"
 )
 
 func main() {
-	heap.KeepHeadroom()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal asks for a clean stop. A second one is not caught.
 	context.AfterFunc(ctx, stop)

@@ -1,4 +1,5 @@
-// Package heap sets how often the bunnysim command collects garbage.
+// Package heap, when imported, lets a small heap grow by some megabytes between
+// collections. A large one keeps Go's default, and GOGC wins.
 //
 // Go collects when the heap has doubled. A server with a few apps has about 2 MB
 // in use, so it would collect while it starts, and hundreds of times a second
@@ -19,9 +20,8 @@ const (
 	smallHeap = 4 << 20
 )
 
-// KeepHeadroom lets a small heap grow by some megabytes between collections, for
-// the rest of the process's life. A large one keeps Go's default, and GOGC wins.
-func KeepHeadroom() {
+// main would be too late: what other packages allocate as they load starts the first collection.
+func init() {
 	if os.Getenv("GOGC") == "" {
 		setPercent(0)
 	}

@@ -1,16 +1,19 @@
 package heap_test
 
 import (
+	"os"
 	"runtime"
 	"runtime/metrics"
 	"testing"
 
-	"github.com/bunnysim/bunnysim/internal/heap"
+	_ "github.com/bunnysim/bunnysim/internal/heap"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestOnlyASmallHeapIsCollectedLessOften(t *testing.T) {
-	t.Setenv("GOGC", "")
+	if os.Getenv("GOGC") != "" {
+		t.Skip("GOGC is set, and wins")
+	}
 	await := func(what string, want uint64) {
 		t.Helper()
 		testkit.Eventually(t, what, func() bool {
@@ -20,7 +23,6 @@ func TestOnlyASmallHeapIsCollectedLessOften(t *testing.T) {
 			return percent[0].Value.Uint64() == want
 		})
 	}
-	heap.KeepHeadroom()
 	await("headroom for a small heap", 600)
 	large := make([]byte, 64<<20)
 	await("Go's default for a large one", 100)

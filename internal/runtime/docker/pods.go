@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+	"sync"
 
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
@@ -17,11 +18,11 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-var podID = regexp.MustCompile(`^[a-zA-Z0-9]{1,63}$`)
+var podID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9]{1,63}$`) })
 
 // CreatePod starts a sandbox, in place of what is left of a dead pod of that ID.
 func (r *Runtime) CreatePod(ctx context.Context, config runtime.PodConfig) (runtime.Pod, error) {
-	if !podID.MatchString(config.ID) {
+	if !podID().MatchString(config.ID) {
 		return runtime.Pod{}, fmt.Errorf("the pod ID %q is not 1 to 63 letters and digits", config.ID)
 	}
 	image, err := r.AgentImage(ctx)
