@@ -29,7 +29,7 @@ func (b *bench) many(ctx context.Context) ([]row, error) {
 }
 
 func (b *bench) warm(ctx context.Context) ([]row, error) {
-	rows, err := b.startPods(ctx, manyApps, manyApps, (b.rounds+2)/3, row{what: "The same with `--warm-pods 20`", atMost: 0.7})
+	rows, err := b.startPods(ctx, manyApps, manyApps, (b.rounds+2)/3, row{what: "20 apps at once with `--warm-pods 20`, against 20 `docker run -d -p`", atMost: 0.7})
 	return rows[:min(len(rows), 1)], err
 }
 
