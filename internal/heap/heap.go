@@ -1,5 +1,5 @@
-// Package heap, when imported, lets a small heap grow by some megabytes between
-// collections. A large one keeps Go's default, and GOGC wins.
+// Package heap lets a small heap grow by some megabytes between collections, in a
+// program that imports it. A large one keeps Go's default, and GOGC wins.
 //
 // Go collects when the heap has doubled. A server with a few apps has about 2 MB
 // in use, so it would collect while it starts, and hundreds of times a second
