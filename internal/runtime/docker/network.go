@@ -124,7 +124,26 @@ func (r *Runtime) removeNetworks(ctx context.Context, d *daemon) error {
 	ours, err := d.networks(ctx, r.names.filter())
 	for _, n := range ours {
 		r.leave(ctx, d, n.ID)
-		err = errors.Join(err, ignoreMissing(d.NetworkRemove(ctx, n.ID)))
+		if failure := ignoreMissing(d.NetworkRemove(ctx, n.ID)); IsMiscounted(ctx, d, n.ID, failure) {
+			r.config.Log.Warn("Docker will not remove an empty network: restart Docker, and run `bunnysim prune`", "network", n.Name)
+		} else {
+			err = errors.Join(err, failure)
+		}
 	}
 	return err
+}
+
+// NetworkInspector is the part of Docker's client that IsMiscounted needs.
+type NetworkInspector interface {
+	NetworkInspect(context.Context, string, network.InspectOptions) (network.Inspect, error)
+}
+
+// IsMiscounted reports whether Docker refused to remove a network for endpoints
+// that it does not have. Docker 20.10 can lose count when many come and go.
+func IsMiscounted(ctx context.Context, daemon NetworkInspector, id string, refusal error) bool {
+	if refusal == nil || !strings.Contains(refusal.Error(), "has active endpoints") {
+		return false
+	}
+	found, err := daemon.NetworkInspect(ctx, id, network.InspectOptions{})
+	return err == nil && len(found.Containers) == 0
 }

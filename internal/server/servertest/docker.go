@@ -9,6 +9,7 @@ import (
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/api/types/volume"
 
+	ourdocker "github.com/bunnysim/bunnysim/internal/runtime/docker"
 	"github.com/bunnysim/bunnysim/internal/testimage"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
@@ -58,8 +59,13 @@ func CheckAndClear(t testing.TB, instance string) {
 		testkit.Must(t, docker.ContainerRemove(ctx, c.ID, container.RemoveOptions{Force: true}))
 	}
 	for _, n := range left.Networks {
+		err := docker.NetworkRemove(ctx, n.ID)
+		if ourdocker.IsMiscounted(ctx, docker, n.ID, err) {
+			t.Logf("Docker lets nobody remove the empty network %s", n.Name)
+			continue
+		}
 		t.Errorf("the network %s was left behind", n.Name)
-		testkit.Must(t, docker.NetworkRemove(ctx, n.ID))
+		testkit.Must(t, err)
 	}
 	for _, v := range append(left.Volumes, left.Claims...) {
 		testkit.Must(t, docker.VolumeRemove(ctx, v.Name, true))
