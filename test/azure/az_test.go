@@ -56,18 +56,10 @@ func TestRealAzCreatesAnAppReadsItsLogsRunsACommandAndSwitchesByLabels(t *testin
 	testkit.Isolated(t, func() {
 		testkit.Program(t, "curl")
 		testkit.Program(t, "script")
-		w := newWorkstation(t, `exec "$AZ" "$@"`)
 		c := connect(t, servertest.Docker(t, guarded, func(c *server.Config) { c.Dial = "relay" }))
-		out, log, err := w.run(`"$BUNNYSIM" run -- sh "$SCRIPT"`, "BUNNYSIM_URL="+c.BaseURL, "BUNNYSIM_ACCESS_KEY="+key,
-			"AZ="+az, "IMAGE="+c.image(), "SCRIPT="+testkit.Value(filepath.Abs("testdata/blue-green.sh"))(t))
 		want := "created: blue\nlog: listening\nevent: web--blue ContainerStarted\nexec: ran-inside\n" +
 			"staged: blue blue green\nswitched: green green blue\nclouds: bunnysim\n"
-		if err != nil || out != want {
-			t.Errorf("the script ended with %v, and printed:\n%s\nwant:\n%s\nIts errors:\n%s", err, out, want, log)
-		}
-		if strings.Contains(log, "the proxy got no answer") {
-			t.Errorf("az called another host:\n%s", log)
-		}
+		wantScriptPrints(t, "testdata/blue-green.sh", want, "AZ="+az, "BUNNYSIM_URL="+c.BaseURL, "IMAGE="+c.image())
 		c.own(http.MethodGet, "/requests", "").want(http.StatusOK, "AZURECLI/", "/logstream", "/exec")
 	})
 }
@@ -75,18 +67,24 @@ func TestRealAzCreatesAnAppReadsItsLogsRunsACommandAndSwitchesByLabels(t *testin
 func TestRealAzGivesAnAppItsNeighboursAndPrintsWhatIsLeftOut(t *testing.T) {
 	az := servertest.ToolPath(t, "BUNNYSIM_AZ")
 	testkit.Isolated(t, func() {
-		w, s := newWorkstation(t, `exec "$AZ" "$@"`), servertest.Sim(t, guarded)
-		out, log, err := w.run(`"$BUNNYSIM" run -- sh "$SCRIPT"`, "BUNNYSIM_URL="+s.BaseURL, "BUNNYSIM_ACCESS_KEY="+key,
-			"AZ="+az, "SCRIPT="+testkit.Value(filepath.Abs("testdata/neighbours.sh"))(t))
+		s := servertest.Sim(t, guarded)
 		want := "provider: Registered\napp: Succeeded\nsecret: hunter2\nresources: env images keys puller web\n" +
 			"does not emulate ARM deployments\ndoes not emulate Container Apps jobs\nDapr is only stored\n"
-		if err != nil || out != want {
-			t.Errorf("the script ended with %v, and printed:\n%s\nwant:\n%s\nIts errors:\n%s", err, out, want, log)
-		}
-		if strings.Contains(log, "the proxy got no answer") {
-			t.Errorf("az called another host:\n%s", log)
-		}
+		wantScriptPrints(t, "testdata/neighbours.sh", want, "AZ="+az, "BUNNYSIM_URL="+s.BaseURL)
 	})
+}
+
+// wantScriptPrints runs a script under `bunnysim run`, with the az that the variable AZ names.
+func wantScriptPrints(t *testing.T, script, want string, variables ...string) {
+	t.Helper()
+	variables = append(variables, "BUNNYSIM_ACCESS_KEY="+key, "SCRIPT="+testkit.Value(filepath.Abs(script))(t))
+	out, log, err := newWorkstation(t, `exec "$AZ" "$@"`).run(`"$BUNNYSIM" run -- sh "$SCRIPT"`, variables...)
+	if err != nil || out != want {
+		t.Errorf("the script ended with %v, and printed:\n%s\nwant:\n%s\nIts errors:\n%s", err, out, want, log)
+	}
+	if strings.Contains(log, "the proxy got no answer") {
+		t.Errorf("az called another host:\n%s", log)
+	}
 }
 
 // reportingAz stands in for az: it prints its arguments, its login, and the clouds that it would know.
