@@ -65,10 +65,8 @@ func IsEmpty(tx *state.Tx) bool { return len(tables(tx)) == 0 }
 // Clear deletes the configuration of the transaction's account.
 func Clear(tx *state.Tx) error {
 	for _, table := range tables(tx) {
-		for _, id := range table.IDs(tx, "") {
-			if err := table.Delete(tx, id); err != nil {
-				return err
-			}
+		if err := table.DeletePrefixed(tx, ""); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@
 package state
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 
@@ -34,13 +35,12 @@ type Tx struct {
 	change  Change
 	// shrunk holds the tables that a record was deleted from.
 	shrunk map[string]bool
+	// numbered says that a number was given out.
+	numbered bool
 }
 
 // Account names the account that tx reads and writes.
 func (tx *Tx) Account() string { return tx.account }
-
-// Changed reports whether the transaction has written or deleted a record.
-func (tx *Tx) Changed() bool { return len(tx.change.Records) > 0 }
 
 // Instance returns the ID that labels everything that is made for this state file.
 func (s *Store) Instance() string { return s.instance }
@@ -75,6 +75,9 @@ func (s *Store) Record(account string, fn func(*Tx) error) error {
 	return err
 }
 
+// errUnchanged rolls back a transaction that wrote nothing, since even an empty commit waits for the disk.
+var errUnchanged = errors.New("nothing to store")
+
 // write returns fn's error as it is, so that a refusal can pass through.
 func (s *Store) write(account string, fn func(*Tx) error) (Change, error) {
 	tx := &Tx{account: account, change: Change{Account: account}}
@@ -84,8 +87,14 @@ func (s *Store) write(account string, fn func(*Tx) error) (Change, error) {
 		if refusal = fn(tx); refusal != nil {
 			return refusal
 		}
+		if len(tx.change.Records) == 0 && !tx.numbered {
+			return errUnchanged
+		}
 		return tx.dropEmptyBuckets()
 	})
+	if errors.Is(err, errUnchanged) {
+		return tx.change, nil
+	}
 	if err != nil && refusal == nil {
 		err = fmt.Errorf("write the state file %s: %w", s.db.Path(), err)
 	}
@@ -106,5 +115,6 @@ func (s *Store) Accounts() ([]string, error) {
 
 // NextNumber returns a number, from 1, that this state file has given to no account before.
 func (tx *Tx) NextNumber() (uint64, error) {
+	tx.numbered = true
 	return tx.tx.Bucket([]byte(metaBucket)).NextSequence()
 }

@@ -1,7 +1,9 @@
 package state_test
 
 import (
+	"bytes"
 	"errors"
+	"os"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -63,6 +65,51 @@ func TestFailedUpdateStoresNothingAndTellsNobody(t *testing.T) {
 	}
 	if got := allNotes(t, store, "a"); got != nil {
 		t.Errorf("stored %v", got)
+	}
+}
+
+func TestUpdateThatChangesNothingLeavesTheFileAlone(t *testing.T) {
+	store := open(t, t.TempDir())
+	rewrites := func(update func(*state.Tx) error) bool {
+		t.Helper()
+		before, err := os.ReadFile(store.Path())
+		testkit.Must(t, errors.Join(err, store.Update("a", update)))
+		after, err := os.ReadFile(store.Path())
+		testkit.Must(t, err)
+		return !bytes.Equal(before, after)
+	}
+	put := func(tx *state.Tx) error { return notes.Put(tx, "1", "one") }
+	if !rewrites(put) {
+		t.Error("a new record was not written")
+	}
+	if rewrites(put) || rewrites(func(tx *state.Tx) error { return notes.DeletePrefixed(tx, "2") }) {
+		t.Error("the file was written with nothing to store")
+	}
+}
+
+func TestNumberIsGivenOnceEvenIfNoRecordHoldsIt(t *testing.T) {
+	store := open(t, t.TempDir())
+	for want := uint64(1); want <= 2; want++ {
+		testkit.Must(t, store.Update("a", func(tx *state.Tx) error {
+			got, err := tx.NextNumber()
+			if got != want {
+				t.Errorf("got the number %d, want %d", got, want)
+			}
+			return err
+		}))
+	}
+}
+
+func TestDeletePrefixedLeavesOtherRecords(t *testing.T) {
+	store := open(t, t.TempDir())
+	testkit.Must(t, store.Update("a", func(tx *state.Tx) (err error) {
+		for _, id := range []string{"1", "1/a", "1/b", "10/a"} {
+			err = errors.Join(err, notes.Put(tx, id, id))
+		}
+		return errors.Join(err, notes.DeletePrefixed(tx, "1/"))
+	}))
+	if diff := cmp.Diff([]string{"1", "10/a"}, allNotes(t, store, "a")); diff != "" {
+		t.Error(diff)
 	}
 }
 

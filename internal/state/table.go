@@ -57,6 +57,16 @@ func (t Table[T]) Delete(tx *Tx, id string) error {
 	return tx.delete(string(t), id)
 }
 
+// DeletePrefixed removes the records whose IDs start with prefix.
+func (t Table[T]) DeletePrefixed(tx *Tx, prefix string) error {
+	for _, id := range t.IDs(tx, prefix) {
+		if err := t.Delete(tx, id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // All returns every record, in the order of their IDs.
 func (t Table[T]) All(tx *Tx) ([]T, error) { return t.Prefixed(tx, "") }
 

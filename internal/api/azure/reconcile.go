@@ -14,9 +14,6 @@ import (
 // timeoutCheck is how often running operations are checked for provisionTimeout, which changes no status.
 const timeoutCheck = 30 * time.Second
 
-// errUnchanged rolls back a transaction that wrote nothing, which spares the disk a commit.
-var errUnchanged = errors.New("nothing to store")
-
 // reconcile stores what the engine has decided about the apps that changed, and
 // ends their operations. It reads no other app.
 func (s service) reconcile(_ context.Context, changes api.Changes) (again time.Duration, err error) {
@@ -40,14 +37,9 @@ func (s service) reconcile(_ context.Context, changes api.Changes) (again time.D
 					again = timeoutCheck
 				}
 			}
-			if changed = written; len(written) == 0 {
-				return errUnchanged
-			}
+			changed = written
 			return nil
 		})
-	}
-	if errors.Is(err, errUnchanged) {
-		err = nil
 	}
 	return again, err
 }

@@ -75,8 +75,8 @@ func secretsOfPod(pod workload.PodTemplate) (ids []string) {
 
 func (a app) remove(tx *state.Tx) error {
 	return errors.Join(
-		deleteOthers(tx, state.Routes, a.prefix(), nil),
-		deleteOthers(tx, state.Secrets, a.prefix(), nil),
+		state.Routes.DeletePrefixed(tx, a.prefix()),
+		state.Secrets.DeletePrefixed(tx, a.prefix()),
 		removeFromIndexes(tx, a.Body.ID),
 		removeStoredUnder(tx, a.Body.ID),
 		appsWithReferences.Delete(tx, a.Workload),

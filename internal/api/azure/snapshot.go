@@ -128,15 +128,6 @@ func rename(account, host string) (from, to string) {
 // emptyAtReset is the hook for a table that is not configuration, which a reset would otherwise leave.
 func emptyAtReset[T any](store *state.Store, table state.Table[T]) func(account string) error {
 	return func(account string) error {
-		err := store.Update(account, func(tx *state.Tx) error {
-			if len(table.IDs(tx, "")) == 0 {
-				return errUnchanged
-			}
-			return deleteOthers(tx, table, "", nil)
-		})
-		if errors.Is(err, errUnchanged) {
-			return nil
-		}
-		return err
+		return store.Update(account, func(tx *state.Tx) error { return table.DeletePrefixed(tx, "") })
 	}
 }

@@ -135,7 +135,7 @@ func (s service) syncApp(key workload.Key) error {
 		}
 		stale, _ = staleRevisions.Get(tx, key.ID) // most apps have none
 		if len(stale) == 0 && !slices.ContainsFunc(a.configuration().Secrets, func(s secret) bool { return s.Value != nil }) {
-			return errUnchanged
+			return nil
 		}
 		stale = slices.DeleteFunc(stale, func(name string) bool {
 			r := a.revision(name)
@@ -147,7 +147,7 @@ func (s service) syncApp(key workload.Key) error {
 		}
 		return errors.Join(a.save(tx, e), staleRevisions.Delete(tx, key.ID))
 	})
-	if errors.Is(err, errUnchanged) || errors.Is(err, state.ErrNotFound) {
+	if errors.Is(err, state.ErrNotFound) {
 		err = nil
 	} else if err != nil {
 		return err

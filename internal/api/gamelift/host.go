@@ -103,9 +103,6 @@ type hostTx struct {
 	afterwards []func()
 }
 
-// errUnchanged rolls a transaction back, since even an empty commit waits for the disk.
-var errUnchanged = errors.New("nothing has changed")
-
 // changeHost runs change in a transaction. Its fleet need not exist.
 func (h *handlers) changeHost(from caller, fleetID string, change func(*hostTx) error) error {
 	t := &hostTx{h: h, key: workload.Key{Account: from.account, ID: fleetID}, pods: map[string]workload.PodStatus{}}
@@ -119,12 +116,9 @@ func (h *handlers) changeHost(from caller, fleetID string, change func(*hostTx) 
 				t.pods[pod.ID] = pod
 			}
 		}
-		if err = change(t); err == nil && !tx.Changed() {
-			return errUnchanged
-		}
-		return err
+		return change(t)
 	})
-	if err != nil && !errors.Is(err, errUnchanged) {
+	if err != nil {
 		return err
 	}
 	for _, act := range t.afterwards {

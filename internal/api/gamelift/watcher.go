@@ -236,27 +236,20 @@ func (w *watcher) deliverSession(ctx context.Context, l *link, p process) error 
 
 // dropHosted deletes the processes, sessions and players whose IDs start with a prefix.
 func (s scope) dropHosted(prefix string) error {
-	return errors.Join(s.dropPlayers(prefix), dropAll(s.tx, gameSessions, prefix), dropAll(s.tx, endedSessions, prefix),
-		dropAll(s.tx, creations, prefix), dropAll(s.tx, processes, prefix))
+	return errors.Join(s.dropPlayers(prefix), gameSessions.DeletePrefixed(s.tx, prefix), endedSessions.DeletePrefixed(s.tx, prefix),
+		creations.DeletePrefixed(s.tx, prefix), processes.DeletePrefixed(s.tx, prefix))
 }
 
 func (s scope) dropPlayers(prefix string) (err error) {
 	for _, id := range playerSessions.IDs(s.tx, prefix) {
 		err = errors.Join(err, playerRecords.Delete(s.tx, id[strings.LastIndexByte(id, ' ')+1:]))
 	}
-	return errors.Join(err, dropAll(s.tx, playerSessions, prefix))
-}
-
-func dropAll[T any](tx *state.Tx, table state.Table[T], prefix string) (err error) {
-	for _, id := range table.IDs(tx, prefix) {
-		err = errors.Join(err, table.Delete(tx, id))
-	}
-	return err
+	return errors.Join(err, playerSessions.DeletePrefixed(s.tx, prefix))
 }
 
 // resetSessions drops the fleets' events too. It leaves nothing to the watchers, as a snapshot may bring the same fleets back at once.
 func (h *handlers) resetSessions(account string) error {
 	return h.config.Store.Update(account, func(tx *state.Tx) error {
-		return errors.Join(scope{tx: tx}.dropHosted(""), dropAll(tx, fleetEvents, ""))
+		return errors.Join(scope{tx: tx}.dropHosted(""), fleetEvents.DeletePrefixed(tx, ""))
 	})
 }

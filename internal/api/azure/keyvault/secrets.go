@@ -241,16 +241,9 @@ func (s Secrets) remove(name string) error {
 // RemoveVault forgets all secrets of a vault.
 func RemoveVault(tx *state.Tx, vault string) error {
 	prefix := strings.ToLower(vault) + "/"
-	return errors.Join(deletePrefixed(tx, secrets, prefix), removeVersions(tx, prefix))
+	return errors.Join(secrets.DeletePrefixed(tx, prefix), removeVersions(tx, prefix))
 }
 
 func removeVersions(tx *state.Tx, prefix string) error {
-	return errors.Join(deletePrefixed(tx, versions, prefix), deletePrefixed(tx, state.Secrets, valuePrefix+prefix))
-}
-
-func deletePrefixed[T any](tx *state.Tx, table state.Table[T], prefix string) (err error) {
-	for _, id := range table.IDs(tx, prefix) {
-		err = errors.Join(err, table.Delete(tx, id))
-	}
-	return err
+	return errors.Join(versions.DeletePrefixed(tx, prefix), state.Secrets.DeletePrefixed(tx, valuePrefix+prefix))
 }

@@ -59,9 +59,6 @@ func (z *zone) resetSecurityKey(tx *state.Tx) error {
 	return z.writeSecrets(tx, secrets{ZoneSecurityKey: new(uuid.NewString())})
 }
 
-func (z *zone) removeSecrets(tx *state.Tx) (err error) {
-	for _, id := range state.Secrets.IDs(tx, z.secretID("")) {
-		err = errors.Join(err, state.Secrets.Delete(tx, id))
-	}
-	return err
+func (z *zone) removeSecrets(tx *state.Tx) error {
+	return state.Secrets.DeletePrefixed(tx, z.secretID(""))
 }
