@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -44,12 +43,12 @@ func maskSecrets(body []byte, words []string, all bool) string {
 	return mask(strings.ToValidUTF8(text, string(utf8.RuneError)), words, all)
 }
 
-var passwordInURL = regexp.MustCompile(`(://[^\s/"@:]*:)[^\s/"]+@`)
+var passwordInURL = Pattern(`(://[^\s/"@:]*:)[^\s/"]+@`)
 
 // maskVariables hides the values of environment variables, and the passwords in
 // URLs. A body that is sent to a path ending in /env holds nothing but variables.
 func maskVariables(path, body string) string {
-	body = passwordInURL.ReplaceAllString(body, "${1}"+Masked+"@")
+	body = passwordInURL().ReplaceAllString(body, "${1}"+Masked+"@")
 	return mask(body, variableWords(), strings.HasSuffix(path, "/env"))
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/bunnysim/bunnysim/internal/state"
 )
 
-func (s service) listApps(c echo.Context) error {
+func (s *service) listApps(c echo.Context) error {
 	all, err := readAll(s, c, apps)
 	if err != nil {
 		return err
@@ -24,9 +24,9 @@ func (s service) listApps(c echo.Context) error {
 	return answerList(c, bodies)
 }
 
-func (s service) getApp(c echo.Context) error { return s.answerApp(c, resourceID(c, appType)) }
+func (s *service) getApp(c echo.Context) error { return s.answerApp(c, resourceID(c, appType)) }
 
-func (s service) answerApp(c echo.Context, id string) error {
+func (s *service) answerApp(c echo.Context, id string) error {
 	a, err := read(s, c, apps, id)
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ type appWrite struct {
 	oldWarnings, warnings warnings
 }
 
-func (s service) writeApp(c echo.Context) error {
+func (s *service) writeApp(c echo.Context) error {
 	body, err := api.Body(c)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (s service) writeApp(c echo.Context) error {
 	return c.JSON(http.StatusOK, s.withStatus(c, w.app).body(c))
 }
 
-func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite, err error) {
+func (s *service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite, err error) {
 	a, err := findForWrite(tx, c, apps, resourceID(c, appType))
 	if w.created = !a.Body.exists(); err == nil && w.created {
 		a.Workload = newWorkloadID()
@@ -124,7 +124,7 @@ func (s service) storeApp(tx *state.Tx, c echo.Context, body []byte) (w appWrite
 }
 
 // newOperation returns the operation of a write. It has ended already if there is no revision to wait for.
-func (s service) newOperation(a app) operation {
+func (s *service) newOperation(a app) operation {
 	op := operation{Resource: a.Body.ID, Workload: a.Workload, Revision: a.latest().Name, Status: inProgress}
 	switch r := a.latest(); {
 	case a.Failure != "":
@@ -136,7 +136,7 @@ func (s service) newOperation(a app) operation {
 }
 
 // retry restarts an app's failed revision. The operation starts after that, or the old failure would end it.
-func (s service) retry(account string, a app) (op operation, err error) {
+func (s *service) retry(account string, a app) (op operation, err error) {
 	if err := s.Engine.RestartRevision(a.key(account), a.latest().Name); err != nil {
 		return op, err
 	}
@@ -159,7 +159,7 @@ func environmentOf(tx *state.Tx, sent appBody, report *api.Report) (environment,
 }
 
 // changeApp applies the engine's status to an app, makes a change that leaves its body alone, and saves it.
-func (s service) changeApp(c echo.Context, id string, change func(*app, environment) error) error {
+func (s *service) changeApp(c echo.Context, id string, change func(*app, environment) error) error {
 	return s.Store.Update(api.Account(c), func(tx *state.Tx) error {
 		a, err := find(tx, apps, id)
 		if err != nil {
@@ -177,7 +177,7 @@ func (s service) changeApp(c echo.Context, id string, change func(*app, environm
 	})
 }
 
-func (s service) setStopped(stopped bool) echo.HandlerFunc {
+func (s *service) setStopped(stopped bool) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		err := s.changeApp(c, resourceID(c, appType), func(a *app, _ environment) error {
 			a.Stopped = stopped
@@ -190,7 +190,7 @@ func (s service) setStopped(stopped bool) echo.HandlerFunc {
 	}
 }
 
-func (s service) deleteApp(c echo.Context) error {
+func (s *service) deleteApp(c echo.Context) error {
 	return s.delete(c, func(tx *state.Tx) error {
 		a, err := find(tx, apps, resourceID(c, appType))
 		if err != nil {
@@ -200,7 +200,7 @@ func (s service) deleteApp(c echo.Context) error {
 	})
 }
 
-func (s service) listSecrets(c echo.Context) error {
+func (s *service) listSecrets(c echo.Context) error {
 	var secrets []secret
 	err := s.Store.View(api.Account(c), func(tx *state.Tx) error {
 		a, err := find(tx, apps, resourceID(c, appType))

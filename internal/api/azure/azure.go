@@ -63,7 +63,7 @@ func (m mounting) add(routes ...route) {
 // mountVendor adds the routes to a server.
 func mountVendor(server *api.Server, p api.Platform) (api.Hooks, error) {
 	// Tokens are signed with the access key. The state file's ID keeps whoever sees one from trying keys against it.
-	s := service{
+	s := &service{
 		Store: p.Store, Engine: p.Engine, Events: p.Telemetry.Event, platform: p,
 		login: login{accountFor: server.AccountFor, signingKey: []byte(p.Store.Instance() + p.AccessKey)},
 	}
@@ -106,7 +106,7 @@ const (
 	revisionRoute    = appRoute + "/revisions/:revision"
 )
 
-func (s service) routes() []route {
+func (s *service) routes() []route {
 	const (
 		get, put, patch, post, del = http.MethodGet, http.MethodPut, http.MethodPatch, http.MethodPost, http.MethodDelete
 

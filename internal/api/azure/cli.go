@@ -11,7 +11,7 @@ import (
 )
 
 // mountCLI adds the routes by which a client finds its way around, and the rest of what az needs.
-func (s service) mountCLI(m mounting) (api.Hooks, error) {
+func (s *service) mountCLI(m mounting) (api.Hooks, error) {
 	const get, post = http.MethodGet, http.MethodPost
 	m.add([]route{
 		{get, "", listSubscriptions},
@@ -55,7 +55,7 @@ func listProfileTypes(c echo.Context) error {
 }
 
 // listProfileStates gives no currentCount, since there are no nodes to count.
-func (s service) listProfileStates(c echo.Context) error {
+func (s *service) listProfileStates(c echo.Context) error {
 	e, err := read(s, c, environments, resourceID(c, environmentType))
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (s service) listProfileStates(c echo.Context) error {
 }
 
 // checkCertificateName is what az asks before it uploads a certificate.
-func (s service) checkCertificateName(c echo.Context) error {
+func (s *service) checkCertificateName(c echo.Context) error {
 	var sent struct {
 		Name string `json:"name"`
 	}

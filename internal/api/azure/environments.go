@@ -92,7 +92,7 @@ func (e environment) body(c echo.Context) environmentBody {
 	return body
 }
 
-func (s service) listEnvironments(c echo.Context) error {
+func (s *service) listEnvironments(c echo.Context) error {
 	all, err := readAll(s, c, environments)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (s service) listEnvironments(c echo.Context) error {
 	return answerList(c, bodies)
 }
 
-func (s service) getEnvironment(c echo.Context) error {
+func (s *service) getEnvironment(c echo.Context) error {
 	e, err := read(s, c, environments, resourceID(c, environmentType))
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func (s service) getEnvironment(c echo.Context) error {
 	return c.JSON(http.StatusOK, e.body(c))
 }
 
-func (s service) writeEnvironment(c echo.Context) error {
+func (s *service) writeEnvironment(c echo.Context) error {
 	body, err := api.Body(c)
 	if err != nil {
 		return err
@@ -196,7 +196,7 @@ func (e environment) remove(tx *state.Tx) error {
 	return errors.Join(err, environments.Delete(tx, keyOf(e.Body.ID)), state.Workloads.Delete(tx, e.Workload), removeStoredUnder(tx, e.Body.ID))
 }
 
-func (s service) deleteEnvironment(c echo.Context) error {
+func (s *service) deleteEnvironment(c echo.Context) error {
 	return s.delete(c, func(tx *state.Tx) error {
 		e, err := find(tx, environments, resourceID(c, environmentType))
 		if err != nil {

@@ -2,12 +2,12 @@ package azure
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/bunnysim/bunnysim/internal/api"
 )
 
 const maxFilterLength = 4096
@@ -18,10 +18,9 @@ type filter [][]condition
 // condition is `field eq 'value'`, `field ne 'value'`, or a function such as `substringof('value', field)`. All of it is in lower case.
 type condition struct{ operator, field, value string }
 
-var conditionPattern = sync.OnceValue(func() *regexp.Regexp {
-	const text = `'((?:[^']|'')*)'`
-	return regexp.MustCompile(`^\s*(?:(\w+)\s+(eq|ne)\s+` + text + `|(\w+)\(\s*(?:` + text + `\s*(?:,\s*(\w+)\s*)?)?\))(?:\s+(and|or)\s|\s*$)`)
-})
+const quotedText = `'((?:[^']|'')*)'`
+
+var conditionPattern = api.Pattern(`^\s*(?:(\w+)\s+(eq|ne)\s+` + quotedText + `|(\w+)\(\s*(?:` + quotedText + `\s*(?:,\s*(\w+)\s*)?)?\))(?:\s+(and|or)\s|\s*$)`)
 
 // filterOf parses the request's filter, which may use these fields and functions.
 func filterOf(c echo.Context, words ...string) (filter, error) {

@@ -30,7 +30,7 @@ func loginPrincipal() servicePrincipal {
 }
 
 // mountGraph adds the calls of Microsoft Graph by which az turns an assignee into a principal, and back.
-func (s service) mountGraph(router api.Router) {
+func (s *service) mountGraph(router api.Router) {
 	// A script that was written for a person's login asks who that is, to give them a role.
 	router.GET("/me", func(c echo.Context) error { return c.JSON(http.StatusOK, loginPrincipal()) })
 	router.GET("/servicePrincipals", s.findPrincipal)
@@ -39,7 +39,7 @@ func (s service) mountGraph(router api.Router) {
 }
 
 // principals returns those of the login and of the user-assigned identities.
-func (s service) principals(c echo.Context) (all []servicePrincipal, err error) {
+func (s *service) principals(c echo.Context) (all []servicePrincipal, err error) {
 	all = append(all, loginPrincipal())
 	err = s.Store.View(api.Account(c), func(tx *state.Tx) error {
 		identities, err := storedUnder(tx, subscriptionsPath, func(a address) bool { return a.is(userIdentityType) })
@@ -51,7 +51,7 @@ func (s service) principals(c echo.Context) (all []servicePrincipal, err error) 
 	return all, err
 }
 
-func (s service) findPrincipal(c echo.Context) error {
+func (s *service) findPrincipal(c echo.Context) error {
 	name, found := strings.CutPrefix(c.QueryParam("$filter"), "servicePrincipalNames/any(c:c eq '")
 	if name, closed := strings.CutSuffix(name, "')"); found && closed {
 		all, err := s.principals(c)
@@ -64,7 +64,7 @@ func (s service) findPrincipal(c echo.Context) error {
 }
 
 // getPrincipals takes an ID that it does not know for a service principal's, as that of an app's own identity is.
-func (s service) getPrincipals(c echo.Context) error {
+func (s *service) getPrincipals(c echo.Context) error {
 	const maxIDs = 1000
 	var sent struct {
 		IDs []string `json:"ids"`

@@ -30,7 +30,7 @@ func findGroupByID(tx *state.Tx, id string) (group, error) {
 	return g, err
 }
 
-func (s service) readGroup(c echo.Context) (g group, err error) {
+func (s *service) readGroup(c echo.Context) (g group, err error) {
 	err = s.Store.View(api.Account(c), func(tx *state.Tx) error {
 		g, err = findGroup(tx, c)
 		return err
@@ -38,7 +38,7 @@ func (s service) readGroup(c echo.Context) (g group, err error) {
 	return g, err
 }
 
-func (s service) listGroups(c echo.Context) error {
+func (s *service) listGroups(c echo.Context) error {
 	all, err := readAll(s, c, groups)
 	if err != nil {
 		return err
@@ -46,7 +46,7 @@ func (s service) listGroups(c echo.Context) error {
 	return answerList(c, all)
 }
 
-func (s service) getGroup(c echo.Context) error {
+func (s *service) getGroup(c echo.Context) error {
 	g, err := s.readGroup(c)
 	if err != nil {
 		return err
@@ -54,14 +54,14 @@ func (s service) getGroup(c echo.Context) error {
 	return c.JSON(http.StatusOK, g)
 }
 
-func (s service) checkGroup(c echo.Context) error {
+func (s *service) checkGroup(c echo.Context) error {
 	if _, err := s.readGroup(c); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)
 }
 
-func (s service) writeGroup(c echo.Context) error {
+func (s *service) writeGroup(c echo.Context) error {
 	body, err := api.Body(c)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func contentsOf(tx *state.Tx, scope string) (in contents, err error) {
 }
 
 // deleteGroup deletes all that is in the group too.
-func (s service) deleteGroup(c echo.Context) error {
+func (s *service) deleteGroup(c echo.Context) error {
 	err := s.Store.Update(api.Account(c), func(tx *state.Tx) error {
 		g, err := findGroup(tx, c)
 		if err != nil {

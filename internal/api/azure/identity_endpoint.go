@@ -31,7 +31,7 @@ const (
 func (a app) identityHeader(phase lifecycle) string { return guidOf(a.Workload + "/" + string(phase)) }
 
 // identityVariables is asked at each start, so a new identity neither makes a revision nor restarts one.
-func (s service) identityVariables(pod runtime.PodConfig, c workload.Container) (variables []workload.EnvVar, err error) {
+func (s *service) identityVariables(pod runtime.PodConfig, c workload.Container) (variables []workload.EnvVar, err error) {
 	err = s.Store.View(pod.Workload.Account, func(tx *state.Tx) error {
 		a, err := lookUp(tx, appsByWorkload, pod.Workload.ID)
 		if err != nil || len(a.Body.Identity.principals()) == 0 {
@@ -59,7 +59,7 @@ func isApp(tx *state.Tx, workloadID string) bool {
 }
 
 // identityService is the token endpoint. Only pods reach it.
-func (s service) identityService() api.Service {
+func (s *service) identityService() api.Service {
 	return api.Service{
 		PodNames: func(caller workload.Key) (names []string) {
 			_ = s.Store.View(caller.Account, func(tx *state.Tx) error { // a store that is closed has no apps
@@ -84,7 +84,7 @@ func (s service) identityService() api.Service {
 	}
 }
 
-func (s service) issueIdentityToken(w http.ResponseWriter, r *http.Request) error {
+func (s *service) issueIdentityToken(w http.ResponseWriter, r *http.Request) error {
 	if err := checkTokenRequest(r); err != nil {
 		return err
 	}

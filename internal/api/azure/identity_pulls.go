@@ -32,7 +32,7 @@ func registryAt(tx *state.Tx, host string) (*stored, error) {
 }
 
 // checkPulls returns a problem for each image of the app's template that it may not pull.
-func (s service) checkPulls(tx *state.Tx, a app, e environment) (problems []string, err error) {
+func (s *service) checkPulls(tx *state.Tx, a app, e environment) (problems []string, err error) {
 	t := a.Body.Properties.Template
 	for i, c := range slices.Concat(t.InitContainers, t.Containers) {
 		image, _ := parseImage(c.Image) // it was checked
@@ -53,7 +53,7 @@ func (s service) checkPulls(tx *state.Tx, a app, e environment) (problems []stri
 }
 
 // checkPull returns no reason if the app may pull from a host. Of a registry that is not stored, no role can be known.
-func (s service) checkPull(tx *state.Tx, a app, e environment, host string) (details, reason string, err error) {
+func (s *service) checkPull(tx *state.Tx, a app, e environment, host string) (details, reason string, err error) {
 	acr, err := registryAt(tx, host)
 	if err != nil || s.platform.Lenient.Has(workload.LenientRoles) {
 		return "", "", err

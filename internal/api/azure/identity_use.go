@@ -53,7 +53,7 @@ func notAssigned(owner, name string) string {
 
 // useIdentities does what the platform does with an app's identities when it is written: it fetches
 // the values of Key Vault references into the body, and logs in to registries. If it cannot, the write fails.
-func (s service) useIdentities(tx *state.Tx, a *app, e environment) error {
+func (s *service) useIdentities(tx *state.Tx, a *app, e environment) error {
 	problems, err := s.fetchReferences(tx, a)
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ func billingID(c echo.Context) string {
 	return resourceID(c, insightsType) + "/" + billingWord + "/default"
 }
 
-func (s service) getBilling(c echo.Context) error {
+func (s *service) getBilling(c echo.Context) error {
 	r, err := read(s, c, storedResources, billingID(c))
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (s service) getBilling(c echo.Context) error {
 	return c.JSON(http.StatusOK, r.Properties)
 }
 
-func (s service) putBilling(c echo.Context) error {
+func (s *service) putBilling(c echo.Context) error {
 	sent := object{}
 	if _, err := api.Decode(c, &sent); err != nil {
 		return err

@@ -19,7 +19,7 @@ const storageDomain = "storage.localhost"
 
 func storageAccountKind() kind {
 	return kind{
-		Type: "Microsoft.Storage/storageAccounts", Unique: "StorageAccountAlreadyTaken", Write: writeStorageAccount, Show: service.showStorageAccount,
+		Type: "Microsoft.Storage/storageAccounts", Unique: "StorageAccountAlreadyTaken", Write: writeStorageAccount, Show: (*service).showStorageAccount,
 		Consequence: "its endpoints serve no blobs, files, queues or tables",
 		Actions:     map[string]storedAction{"listkeys": listStorageKeys},
 	}
@@ -43,7 +43,7 @@ func writeStorageAccount(w *write) (err error) {
 }
 
 // showStorageAccount adds the endpoints, whose port may change.
-func (s service) showStorageAccount(_ *state.Tx, r *stored) error {
+func (s *service) showStorageAccount(_ *state.Tx, r *stored) error {
 	_, port, _ := net.SplitHostPort(s.platform.TLSAddr)
 	endpoints := map[string]string{}
 	for _, service := range []string{"blob", "dfs", "file", "queue", "table", "web"} {

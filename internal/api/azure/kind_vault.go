@@ -25,7 +25,7 @@ const (
 func vaultKind() kind {
 	return kind{
 		Type: vaultType, Unique: "VaultAlreadyExists", Acts: true, Write: writeVault,
-		Show: func(s service, _ *state.Tx, vault *stored) error {
+		Show: func(s *service, _ *state.Tx, vault *stored) error {
 			vault.Properties.set("vaultUri", s.vaultURI(vault.Name))
 			return nil
 		},
@@ -34,7 +34,7 @@ func vaultKind() kind {
 }
 
 func writeVault(w *write) error {
-	if name := keyOf(w.Name); len(name) < minVaultName || len(name) > maxVaultName || name[0] <= '9' || !hostPart.pattern.MatchString(name) {
+	if name := keyOf(w.Name); len(name) < minVaultName || len(name) > maxVaultName || name[0] <= '9' || !hostPart.pattern().MatchString(name) {
 		return refuse(http.StatusBadRequest, "VaultNameNotValid",
 			"A vault's name must be %d to %d letters and digits, with single dashes between them and a letter first, not %.70q.", minVaultName, maxVaultName, w.Name)
 	}

@@ -32,7 +32,7 @@ type kind struct {
 	// Check sees the resource once it and its inline children are saved, and may still refuse the write.
 	Check func(*state.Tx, stored) error
 	// Show fills in what must not be stored.
-	Show func(service, *state.Tx, *stored) error
+	Show func(*service, *state.Tx, *stored) error
 	// Remove deletes what belongs to the resource in other tables.
 	Remove func(*state.Tx, stored) error
 	// Actions answer POSTs, by their names in lower case.

@@ -11,7 +11,7 @@ import (
 )
 
 // leftOutRoutes refuse what is not emulated, each with its reason, in a way that az prints.
-func (s service) leftOutRoutes() []route {
+func (s *service) leftOutRoutes() []route {
 	const (
 		get, post = http.MethodGet, http.MethodPost
 
@@ -81,19 +81,19 @@ func notEmulated(reason string) echo.HandlerFunc {
 
 func listNothing(c echo.Context) error { return answerList[resource](c, nil) }
 
-func (s service) requireGroup(c echo.Context) error {
+func (s *service) requireGroup(c echo.Context) error {
 	return s.Store.View(api.Account(c), func(tx *state.Tx) error {
 		_, err := findGroup(tx, c)
 		return err
 	})
 }
 
-func (s service) requireEnvironment(c echo.Context) error {
+func (s *service) requireEnvironment(c echo.Context) error {
 	_, err := read(s, c, environments, resourceID(c, environmentType))
 	return err
 }
 
-func (s service) requireApp(c echo.Context) error {
+func (s *service) requireApp(c echo.Context) error {
 	_, err := read(s, c, apps, resourceID(c, appType))
 	return err
 }

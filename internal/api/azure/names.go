@@ -12,22 +12,22 @@ const maxLabel = 63
 
 // nameRule is the pattern that a kind of name must match, and how an error describes it.
 type nameRule struct {
-	pattern     *regexp.Regexp
+	pattern     func() *regexp.Regexp
 	description string
 }
 
 var (
 	// hostPart is for the names that become part of a host's.
-	hostPart        = nameRule{regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`), "lower-case letters and digits, with single dashes between them"}
-	partName        = nameRule{regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`), "lower-case letters and digits, with dashes or dots between them"}
-	groupName       = nameRule{regexp.MustCompile(`^[-\pL\pN_.()]*[-\pL\pN_()]$`), "letters, digits and -_.(), the last of them no dot"}
-	workspaceName   = nameRule{regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{2,}[A-Za-z0-9]$`), "letters and digits, with dashes between them, and at least 4"}
-	environmentName = nameRule{regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$`), "letters and digits, with -_. between them"}
-	regionName      = nameRule{regexp.MustCompile(`^[a-z][a-z0-9]*$`), "letters and digits that name a location, such as westeurope"}
+	hostPart        = nameRule{api.Pattern(`^[a-z0-9]+(-[a-z0-9]+)*$`), "lower-case letters and digits, with single dashes between them"}
+	partName        = nameRule{api.Pattern(`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$`), "lower-case letters and digits, with dashes or dots between them"}
+	groupName       = nameRule{api.Pattern(`^[-\pL\pN_.()]*[-\pL\pN_()]$`), "letters, digits and -_.(), the last of them no dot"}
+	workspaceName   = nameRule{api.Pattern(`^[A-Za-z0-9][A-Za-z0-9-]{2,}[A-Za-z0-9]$`), "letters and digits, with dashes between them, and at least 4"}
+	environmentName = nameRule{api.Pattern(`^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$`), "letters and digits, with -_. between them"}
+	regionName      = nameRule{api.Pattern(`^[a-z][a-z0-9]*$`), "letters and digits that name a location, such as westeurope"}
 )
 
 func (n nameRule) check(report *api.Report, field, name string, limit int) {
-	if !n.pattern.MatchString(name) || utf8.RuneCountInString(name) > limit {
+	if !n.pattern().MatchString(name) || utf8.RuneCountInString(name) > limit {
 		report.Add(field, "must be up to %d %s, not %.70q", limit, n.description, name)
 	}
 }

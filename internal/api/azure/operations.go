@@ -91,7 +91,7 @@ func (op operation) url(c echo.Context, region, what string) string {
 	return origin(c) + (&url.URL{Path: path, RawQuery: "api-version=" + url.QueryEscape(c.QueryParam("api-version"))}).String()
 }
 
-func (s service) readOperation(c echo.Context) (operation, error) {
+func (s *service) readOperation(c echo.Context) (operation, error) {
 	op, err := read(s, c, operations, c.Param("operation"))
 	if isNotFound(err) {
 		// azurerm would take a 404 to mean that it is still running.
@@ -102,7 +102,7 @@ func (s service) readOperation(c echo.Context) (operation, error) {
 
 const operationError = "ContainerAppOperationError"
 
-func (s service) getOperation(c echo.Context) error {
+func (s *service) getOperation(c echo.Context) error {
 	op, err := s.readOperation(c)
 	if err != nil {
 		return err
@@ -121,7 +121,7 @@ func (s service) getOperation(c echo.Context) error {
 	return c.JSON(http.StatusOK, answer)
 }
 
-func (s service) getOperationResult(c echo.Context) error {
+func (s *service) getOperationResult(c echo.Context) error {
 	switch op, err := s.readOperation(c); {
 	case err != nil:
 		return err

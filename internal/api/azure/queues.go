@@ -39,7 +39,7 @@ type QueueLength struct {
 	Length *int64 `json:"length"`
 }
 
-func (s service) mountScaling(m mounting) (api.Hooks, error) {
+func (s *service) mountScaling(m mounting) (api.Hooks, error) {
 	m.server.Control.Add(api.ControlRoute{
 		Route: "GET /queues", ID: "listQueues", Summary: "List the queues that scale rules read, and those that have a length",
 		Handler: s.listQueues, Answer: reflect.TypeFor[QueueList](),
@@ -51,7 +51,7 @@ func (s service) mountScaling(m mounting) (api.Hooks, error) {
 	return api.Hooks{Reset: emptyAtReset(s.Store, state.QueueLengths)}, nil
 }
 
-func (s service) listQueues(c echo.Context) error {
+func (s *service) listQueues(c echo.Context) error {
 	list := QueueList{Items: []Queue{}, Time: s.platform.Clock.Now().UTC()}
 	err := s.Store.View(api.Account(c), func(tx *state.Tx) error {
 		readers, err := queueReaders(tx)
@@ -89,7 +89,7 @@ func queueReaders(tx *state.Tx) (map[string][]string, error) {
 	return readers, err
 }
 
-func (s service) setQueueLength(c echo.Context) error {
+func (s *service) setQueueLength(c echo.Context) error {
 	body, err := api.Body(c)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ const timeoutCheck = 30 * time.Second
 
 // reconcile stores what the engine has decided about the apps that changed, and
 // ends their operations. It reads no other app.
-func (s service) reconcile(_ context.Context, changes api.Changes) (again time.Duration, err error) {
+func (s *service) reconcile(_ context.Context, changes api.Changes) (again time.Duration, err error) {
 	var changed []string
 	err = s.Store.View(changes.Account, func(tx *state.Tx) error {
 		changed = changedWorkloads(tx, changes)
@@ -60,7 +60,7 @@ func changedWorkloads(tx *state.Tx, changes api.Changes) []string {
 
 // reconcileApp saves an app or, if that is up to date, ends its operations. These are
 // separate commits, so that the edge has the app's new routes before a client can read of a success.
-func (s service) reconcileApp(tx *state.Tx, workloadID string) (wrote bool, err error) {
+func (s *service) reconcileApp(tx *state.Tx, workloadID string) (wrote bool, err error) {
 	a, err := lookUp(tx, appsByWorkload, workloadID)
 	if errors.Is(err, state.ErrNotFound) {
 		return endOperations(tx, workloadID, func(string) (string, string) { return canceled, appDeleted })

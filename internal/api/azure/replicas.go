@@ -78,7 +78,7 @@ func withStreams(c echo.Context, replicas []childResource[replicaProperties]) []
 	return replicas
 }
 
-func (s service) listReplicas(c echo.Context) error {
+func (s *service) listReplicas(c echo.Context) error {
 	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (s service) listReplicas(c echo.Context) error {
 	return answerList(c, withStreams(c, live.replicas(*r)))
 }
 
-func (s service) getReplica(c echo.Context) error {
+func (s *service) getReplica(c echo.Context) error {
 	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err

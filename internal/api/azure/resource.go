@@ -96,7 +96,7 @@ func listUnder[T any](tx *state.Tx, table state.Table[T], id string) ([]T, error
 	return table.Prefixed(tx, keyOf(id)+"/")
 }
 
-func read[T any](s service, c echo.Context, table state.Table[T], id string) (record T, err error) {
+func read[T any](s *service, c echo.Context, table state.Table[T], id string) (record T, err error) {
 	err = s.Store.View(api.Account(c), func(tx *state.Tx) error {
 		record, err = find(tx, table, id)
 		return err
@@ -105,7 +105,7 @@ func read[T any](s service, c echo.Context, table state.Table[T], id string) (re
 }
 
 // readAll returns the resources of the request's group or, if it names none, of its subscription.
-func readAll[T any](s service, c echo.Context, table state.Table[T]) (records []T, err error) {
+func readAll[T any](s *service, c echo.Context, table state.Table[T]) (records []T, err error) {
 	err = s.Store.View(api.Account(c), func(tx *state.Tx) error {
 		scope, err := scopeOf(tx, c)
 		if err != nil {
@@ -134,7 +134,7 @@ func answerList[T any](c echo.Context, items []T) error {
 }
 
 // delete answers with 200 if there was something to remove, and with 204 if not.
-func (s service) delete(c echo.Context, remove func(*state.Tx) error) error {
+func (s *service) delete(c echo.Context, remove func(*state.Tx) error) error {
 	switch err := s.Store.Update(api.Account(c), remove); {
 	case isNotFound(err):
 		return c.NoContent(http.StatusNoContent)

@@ -13,7 +13,7 @@ import (
 
 // listResources lists the resources of all types in a group or subscription, without their properties.
 // Children and extensions are left out, as are roles: azurerm deletes no group that lists anything.
-func (s service) listResources(c echo.Context) error {
+func (s *service) listResources(c echo.Context) error {
 	f, err := filterOf(c, "resourceType", "name", "location", "resourceGroup", "tagName", "tagValue", "substringof")
 	if err != nil {
 		return err

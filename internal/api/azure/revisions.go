@@ -94,7 +94,7 @@ func (a app) revisionInPath(c echo.Context) (*revision, error) {
 	return nil, refuse(http.StatusNotFound, "RevisionNotFound", "The app %s has no revision %q.", a.Body.Name, c.Param("revision"))
 }
 
-func (s service) readRevision(c echo.Context) (liveApp, *revision, error) {
+func (s *service) readRevision(c echo.Context) (liveApp, *revision, error) {
 	a, err := read(s, c, apps, resourceID(c, appType))
 	if err != nil {
 		return liveApp{}, nil, err
@@ -104,7 +104,7 @@ func (s service) readRevision(c echo.Context) (liveApp, *revision, error) {
 	return live, r, err
 }
 
-func (s service) listRevisions(c echo.Context) error {
+func (s *service) listRevisions(c echo.Context) error {
 	a, err := read(s, c, apps, resourceID(c, appType))
 	if err != nil {
 		return err
@@ -117,7 +117,7 @@ func (s service) listRevisions(c echo.Context) error {
 	return answerList(c, all)
 }
 
-func (s service) getRevision(c echo.Context) error {
+func (s *service) getRevision(c echo.Context) error {
 	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func errRevisionState(format string, args ...any) error {
 }
 
 // changeRevision answers with a JSON string, because az parses the answer.
-func (s service) changeRevision(c echo.Context, answer string, change func(*app, *revision, environment) error) error {
+func (s *service) changeRevision(c echo.Context, answer string, change func(*app, *revision, environment) error) error {
 	err := s.changeApp(c, resourceID(c, appType), func(a *app, e environment) error {
 		r, err := a.revisionInPath(c)
 		if err != nil {
@@ -144,7 +144,7 @@ func (s service) changeRevision(c echo.Context, answer string, change func(*app,
 	return c.JSON(http.StatusOK, answer)
 }
 
-func (s service) activate(c echo.Context) error {
+func (s *service) activate(c echo.Context) error {
 	return s.changeRevision(c, "Activate succeeded", func(a *app, r *revision, e environment) error {
 		if r.Active {
 			return nil
@@ -162,7 +162,7 @@ func (s service) activate(c echo.Context) error {
 	})
 }
 
-func (s service) deactivate(c echo.Context) error {
+func (s *service) deactivate(c echo.Context) error {
 	return s.changeRevision(c, "Deactivate succeeded", func(a *app, r *revision, _ environment) error {
 		for _, t := range a.weights() {
 			if !t.Latest && t.Weight > 0 && strings.EqualFold(t.Revision, r.Name) {
@@ -177,7 +177,7 @@ func (s service) deactivate(c echo.Context) error {
 	})
 }
 
-func (s service) restart(c echo.Context) error {
+func (s *service) restart(c echo.Context) error {
 	live, r, err := s.readRevision(c)
 	if err != nil {
 		return err

@@ -108,7 +108,7 @@ func (w *write) setDates() {
 }
 
 // listAssignments lists those at a scope, above it and, unless the filter has atScope(), below it.
-func (s service) listAssignments(c echo.Context, at address) error {
+func (s *service) listAssignments(c echo.Context, at address) error {
 	f, err := filterOf(c, "principalId", "atScope", "assignedTo")
 	if err != nil {
 		return err

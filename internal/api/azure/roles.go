@@ -129,14 +129,14 @@ func (r role) seenFrom(subscription string) childResource[role] {
 	return childResource[role]{roleID(subscription, r.GUID), r.GUID, roleDefinitionType, r}
 }
 
-func (s service) readRoles(c echo.Context, a address) error {
+func (s *service) readRoles(c echo.Context, a address) error {
 	if a.name == "" {
 		return s.listRoles(c, a.subscription)
 	}
 	return s.getRole(c, a.subscription, a.name)
 }
 
-func (s service) getRole(c echo.Context, subscription, guid string) error {
+func (s *service) getRole(c echo.Context, subscription, guid string) error {
 	var r role
 	err := s.Store.View(api.Account(c), func(tx *state.Tx) (err error) {
 		// Azure has hundreds of roles that are not known here, and clients read the role of each assignment.
@@ -151,7 +151,7 @@ func (s service) getRole(c echo.Context, subscription, guid string) error {
 	return c.JSON(http.StatusOK, r.seenFrom(subscription))
 }
 
-func (s service) listRoles(c echo.Context, subscription string) error {
+func (s *service) listRoles(c echo.Context, subscription string) error {
 	f, err := filterOf(c, "roleName", "type", "atScopeAndBelow")
 	if err != nil {
 		return err

@@ -17,9 +17,9 @@ type liveApp struct {
 	awaitsHealth bool
 }
 
-func (s service) awaitsHealth() bool { return s.platform.Lenient.Has(workload.LenientHealth) }
+func (s *service) awaitsHealth() bool { return s.platform.Lenient.Has(workload.LenientHealth) }
 
-func (s service) withStatus(c echo.Context, a app) liveApp {
+func (s *service) withStatus(c echo.Context, a app) liveApp {
 	status := s.Engine.Status(a.key(api.Account(c)))
 	a.applyStatus(status)
 	return liveApp{a, status, s.awaitsHealth()}

@@ -71,7 +71,7 @@ func errNoStorage(c echo.Context) error {
 	return refuse(http.StatusNotFound, "ManagedEnvironmentStorageNotFound", "The environment %s has no storage %q.", c.Param("name"), c.Param("storage"))
 }
 
-func (s service) listStorages(c echo.Context) error {
+func (s *service) listStorages(c echo.Context) error {
 	e, err := read(s, c, environments, resourceID(c, environmentType))
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (s service) listStorages(c echo.Context) error {
 	return answerList(c, e.Storages)
 }
 
-func (s service) getStorage(c echo.Context) error {
+func (s *service) getStorage(c echo.Context) error {
 	e, err := read(s, c, environments, resourceID(c, environmentType))
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (s service) getStorage(c echo.Context) error {
 	return errNoStorage(c)
 }
 
-func (s service) putStorage(c echo.Context) error {
+func (s *service) putStorage(c echo.Context) error {
 	var sent storage
 	report, err := api.Decode(c, &sent)
 	if err != nil {
@@ -123,7 +123,7 @@ func (s service) putStorage(c echo.Context) error {
 	return c.JSON(http.StatusOK, sent)
 }
 
-func (s service) deleteStorage(c echo.Context) error {
+func (s *service) deleteStorage(c echo.Context) error {
 	return s.delete(c, func(tx *state.Tx) error {
 		e, err := find(tx, environments, resourceID(c, environmentType))
 		if err != nil {

@@ -17,7 +17,7 @@ import (
 const doneOperation = "/providers/" + groupNamespace + "/operationStatuses/done"
 
 // mountStore adds the routes that the store has besides serveStored.
-func (s service) mountStore(m mounting) (api.Hooks, error) {
+func (s *service) mountStore(m mounting) (api.Hooks, error) {
 	const billing = inGroup + insightsType + "/:name/" + billingWord
 	m.add([]route{
 		{http.MethodGet, "/:subscription/resources", s.listResources},
@@ -34,7 +34,7 @@ func (s service) mountStore(m mounting) (api.Hooks, error) {
 }
 
 // serveStored answers every call below /subscriptions that has no route.
-func (s service) serveStored(c echo.Context) error {
+func (s *service) serveStored(c echo.Context) error {
 	r := c.Request()
 	a, ok := parseAddress(r.URL.Path)
 	switch {
@@ -99,7 +99,7 @@ func storedReadable(r *http.Request, body []byte) []byte {
 }
 
 // show adds to a resource what is not stored with it.
-func (s service) show(tx *state.Tx, r *stored) error {
+func (s *service) show(tx *state.Tx, r *stored) error {
 	k := kindOf(r.Type)
 	for _, word := range k.Inline {
 		children, err := r.children(tx, word)
@@ -114,7 +114,7 @@ func (s service) show(tx *state.Tx, r *stored) error {
 	return k.Show(s, tx, r)
 }
 
-func (s service) getStored(c echo.Context, a address) error {
+func (s *service) getStored(c echo.Context, a address) error {
 	var r stored
 	err := s.Store.View(api.Account(c), func(tx *state.Tx) (err error) {
 		if r, err = findStored(tx, a.path); err != nil {
@@ -133,7 +133,7 @@ func (s service) getStored(c echo.Context, a address) error {
 }
 
 // listStored lists one type below a resource, in a group, or anywhere in a subscription.
-func (s service) listStored(c echo.Context, a address) error {
+func (s *service) listStored(c echo.Context, a address) error {
 	if a.is(roleAssignmentType) {
 		return s.listAssignments(c, a)
 	}
@@ -156,7 +156,7 @@ func (s service) listStored(c echo.Context, a address) error {
 	return answerList(c, all)
 }
 
-func (s service) deleteStored(c echo.Context, a address) error {
+func (s *service) deleteStored(c echo.Context, a address) error {
 	var r stored
 	err := s.Store.Update(api.Account(c), func(tx *state.Tx) (err error) {
 		if r, err = findStored(tx, a.path); err != nil {
@@ -185,7 +185,7 @@ func deletedWithOK() []string {
 }
 
 // act answers a POST, whose last word names an action.
-func (s service) act(c echo.Context, a address) error {
+func (s *service) act(c echo.Context, a address) error {
 	if a.topLevel() && strings.EqualFold(a.lastWord(), "checkNameAvailability") {
 		return s.checkName(c)
 	}
@@ -201,7 +201,7 @@ func (s service) act(c echo.Context, a address) error {
 	return action(c, r)
 }
 
-func (s service) checkName(c echo.Context) error {
+func (s *service) checkName(c echo.Context) error {
 	var sent struct {
 		Name string `json:"name"`
 		Type string `json:"type"`

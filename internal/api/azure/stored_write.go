@@ -27,7 +27,7 @@ type write struct {
 	warnings []string
 }
 
-func (s service) writeStored(c echo.Context, a address) error {
+func (s *service) writeStored(c echo.Context, a address) error {
 	body, err := api.Body(c)
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func (l login) checkGrant(c echo.Context, workload string) error {
 	return err
 }
 
-func (s service) getAppToken(c echo.Context) error {
+func (s *service) getAppToken(c echo.Context) error {
 	a, err := read(s, c, apps, resourceID(c, appType))
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (s service) getAppToken(c echo.Context) error {
 	return s.login.answerStreamToken(c, a.Body.resource, a.Workload)
 }
 
-func (s service) getEnvironmentToken(c echo.Context) error {
+func (s *service) getEnvironmentToken(c echo.Context) error {
 	e, err := read(s, c, environments, resourceID(c, environmentType))
 	if err != nil {
 		return err

@@ -24,11 +24,11 @@ const (
 
 // streams serves logs, events and exec. On Azure they have a host of their own, beside Resource Manager.
 type streams struct {
-	service
+	*service
 	server *api.Server
 }
 
-func (s service) mountStreams(server *api.Server) {
+func (s *service) mountStreams(server *api.Server) {
 	st := streams{s, server}
 	const container = "/containerApps/:name/revisions/:revision/replicas/:replica/containers/:container"
 	dialect := api.Dialect{Key: bearer, Account: s.login.streamAccount, WriteError: writeError}

@@ -43,7 +43,7 @@ func (a app) indexReferences(tx *state.Tx) error {
 
 // fetchReferences gives a Value to each reference of the app whose stored one is out of date, for
 // save to store. One that cannot be fetched keeps its stored value, and is among the problems.
-func (s service) fetchReferences(tx *state.Tx, a *app) (problems []string, err error) {
+func (s *service) fetchReferences(tx *state.Tx, a *app) (problems []string, err error) {
 	secrets := a.configuration().Secrets
 	for i, sent := range secrets {
 		if !sent.isReference() {
@@ -72,7 +72,7 @@ func (s service) fetchReferences(tx *state.Tx, a *app) (problems []string, err e
 	return problems, nil
 }
 
-func (s service) fetch(tx *state.Tx, a app, identity string, from keyvault.Reference) (string, error) {
+func (s *service) fetch(tx *state.Tx, a app, identity string, from keyvault.Reference) (string, error) {
 	p, found := a.Body.Identity.principal(identity)
 	if !found {
 		return "", &api.Error{Detail: notAssigned("app", identity)}
@@ -101,7 +101,7 @@ func (a app) markStale(tx *state.Tx, secretName string) error {
 }
 
 // syncReferences runs until ctx ends. It is not part of Reconcile, whose waits a test cannot skip by advancing the clock.
-func (s service) syncReferences(ctx context.Context) {
+func (s *service) syncReferences(ctx context.Context) {
 	clock := s.platform.Clock
 	for next := clock.Now().Add(syncInterval); clock.SleepUntil(ctx, next) == nil; {
 		next = clock.Now().Add(syncInterval)
@@ -123,7 +123,7 @@ func (s service) syncReferences(ctx context.Context) {
 }
 
 // syncApp stores the new values of an app's references, and restarts the revisions that use them.
-func (s service) syncApp(key workload.Key) error {
+func (s *service) syncApp(key workload.Key) error {
 	var problems, stale []string
 	err := s.Store.Update(key.Account, func(tx *state.Tx) error {
 		a, err := lookUp(tx, appsByWorkload, key.ID)

@@ -13,7 +13,7 @@ import (
 )
 
 // addVaultRoutes adds what Resource Manager has for vaults besides the resource itself.
-func (s service) addVaultRoutes(m mounting) {
+func (s *service) addVaultRoutes(m mounting) {
 	const (
 		vault   = inGroup + vaultType + "/:name"
 		secret  = vault + "/secrets/:secret"
@@ -45,7 +45,7 @@ func (s service) addVaultRoutes(m mounting) {
 	m.add(route{http.MethodPut, secret, s.writeVaultSecret}, route{http.MethodPatch, secret, s.writeVaultSecret})
 }
 
-func (s service) changePolicies(c echo.Context) error {
+func (s *service) changePolicies(c echo.Context) error {
 	var body struct {
 		ID         string `json:"id"`
 		Type       string `json:"type"`
@@ -130,7 +130,7 @@ type vaultSecret struct {
 }
 
 // withSecrets runs use on the secrets of the request's vault, and returns the versions that it names.
-func (s service) withSecrets(c echo.Context, use func(keyvault.Secrets) ([]keyvault.Version, error)) (shown []vaultSecret, err error) {
+func (s *service) withSecrets(c echo.Context, use func(keyvault.Secrets) ([]keyvault.Version, error)) (shown []vaultSecret, err error) {
 	transact := s.Store.Update
 	if c.Request().Method == http.MethodGet {
 		transact = s.Store.View
@@ -152,7 +152,7 @@ func (s service) withSecrets(c echo.Context, use func(keyvault.Secrets) ([]keyva
 	return shown, err
 }
 
-func (s service) listVaultSecrets(c echo.Context) error {
+func (s *service) listVaultSecrets(c echo.Context) error {
 	shown, err := s.withSecrets(c, keyvault.Secrets.All)
 	if err != nil {
 		return err
@@ -160,7 +160,7 @@ func (s service) listVaultSecrets(c echo.Context) error {
 	return answerList(c, shown)
 }
 
-func (s service) answerVaultSecret(c echo.Context, use func(keyvault.Secrets) (keyvault.Version, error)) error {
+func (s *service) answerVaultSecret(c echo.Context, use func(keyvault.Secrets) (keyvault.Version, error)) error {
 	shown, err := s.withSecrets(c, func(secrets keyvault.Secrets) ([]keyvault.Version, error) {
 		v, err := use(secrets)
 		return []keyvault.Version{v}, err
@@ -171,13 +171,13 @@ func (s service) answerVaultSecret(c echo.Context, use func(keyvault.Secrets) (k
 	return c.JSON(http.StatusOK, shown[0])
 }
 
-func (s service) getVaultSecret(c echo.Context) error {
+func (s *service) getVaultSecret(c echo.Context) error {
 	return s.answerVaultSecret(c, func(secrets keyvault.Secrets) (keyvault.Version, error) {
 		return secrets.Describe(c.Param("secret"), "")
 	})
 }
 
-func (s service) writeVaultSecret(c echo.Context) error {
+func (s *service) writeVaultSecret(c echo.Context) error {
 	var body struct {
 		Tags       map[string]string `json:"tags"`
 		Properties keyvault.Change   `json:"properties"`

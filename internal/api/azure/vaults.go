@@ -17,7 +17,7 @@ import (
 )
 
 // mountVaults adds Key Vault, and all that managed identities do.
-func (s service) mountVaults(m mounting) (api.Hooks, error) {
+func (s *service) mountVaults(m mounting) (api.Hooks, error) {
 	s.addVaultRoutes(m)
 	m.server.MountService(s.vaults().Service())
 	m.server.MountService(s.identityService())
@@ -34,7 +34,7 @@ func vaultRules() []snapshot.Rule {
 	return append(keyvault.SnapshotRules(findVault), snapshot.Optional(appsWithReferences))
 }
 
-func (s service) vaults() keyvault.Config {
+func (s *service) vaults() keyvault.Config {
 	return keyvault.Config{
 		Store: s.Store, Now: s.platform.Clock.Now, Open: s.platform.Lenient.Has(workload.LenientRoles),
 		Identify: s.vaultCaller, Authority: s.vaultAuthority, Find: findVault, Visible: s.visibleVaults,
@@ -47,12 +47,12 @@ func (s service) vaults() keyvault.Config {
 }
 
 // vaultURI leads here from this machine and from pods. Under the production name, a client would send its secrets to Azure.
-func (s service) vaultURI(name string) string {
+func (s *service) vaultURI(name string) string {
 	_, port, _ := net.SplitHostPort(s.platform.TLSAddr)
 	return "https://" + net.JoinHostPort(strings.ToLower(name)+"."+keyvault.LocalDomain, port) + "/"
 }
 
-func (s service) visibleVaults(caller workload.Key) (names []string) {
+func (s *service) visibleVaults(caller workload.Key) (names []string) {
 	_ = s.Store.View(caller.Account, func(tx *state.Tx) error { // a store that is closed has no vaults
 		if isApp(tx, caller.ID) {
 			names = namesOf(tx, vaultType)
@@ -63,7 +63,7 @@ func (s service) visibleVaults(caller workload.Key) (names []string) {
 }
 
 // vaultCaller takes a token of the login or of a managed identity and, unless a pod calls, an access key.
-func (s service) vaultCaller(r *http.Request) (keyvault.Caller, error) {
+func (s *service) vaultCaller(r *http.Request) (keyvault.Caller, error) {
 	payload, err := s.login.verify(bearer(r))
 	caller := keyvault.Caller{Account: cmp.Or(payload.Account, payload.IdentityAccount), Principal: payload.Object}
 	pod, fromPod := podnet.CallerOf(r.Context())
@@ -82,7 +82,7 @@ func (s service) vaultCaller(r *http.Request) (keyvault.Caller, error) {
 
 // vaultAuthority names the vault's tenant, since an SDK refuses to log in to another than its
 // own. A caller from this machine has shown no account yet, so the first vault of that name decides.
-func (s service) vaultAuthority(r *http.Request, name string) string {
+func (s *service) vaultAuthority(r *http.Request, name string) string {
 	accounts, _ := s.Store.Accounts() // without any, the usual tenant will do
 	if pod, fromPod := podnet.CallerOf(r.Context()); fromPod {
 		accounts = []string{pod.Workload.Account}

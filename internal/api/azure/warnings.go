@@ -16,7 +16,7 @@ const maxUnknownKeysShown = 10
 const firstRelayPort = 65532
 
 // warn makes an event of each warning that the resource did not have before.
-func (s service) warn(key workload.Key, before, now warnings) {
+func (s *service) warn(key workload.Key, before, now warnings) {
 	for _, warning := range now {
 		if !slices.Contains(before, warning) {
 			s.Events(workload.Event{Workload: key, Warning: true, Reason: workload.ReasonConfig, Message: warning})

@@ -28,7 +28,7 @@ const customerID = "customerId"
 
 func listDeletedWorkspaces(c echo.Context) error { return answerList[workspace](c, nil) }
 
-func (s service) listWorkspaces(c echo.Context) error {
+func (s *service) listWorkspaces(c echo.Context) error {
 	all, err := readAll(s, c, workspaces)
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (s service) listWorkspaces(c echo.Context) error {
 	return answerList(c, all)
 }
 
-func (s service) getWorkspace(c echo.Context) error {
+func (s *service) getWorkspace(c echo.Context) error {
 	w, err := read(s, c, workspaces, resourceID(c, workspaceType))
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (s service) getWorkspace(c echo.Context) error {
 	return c.JSON(http.StatusOK, w)
 }
 
-func (s service) writeWorkspace(c echo.Context) error {
+func (s *service) writeWorkspace(c echo.Context) error {
 	body, err := api.Body(c)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (s service) writeWorkspace(c echo.Context) error {
 	return op.setPollHeaders(c, w.resource).JSON(status, w)
 }
 
-func (s service) deleteWorkspace(c echo.Context) error {
+func (s *service) deleteWorkspace(c echo.Context) error {
 	return s.delete(c, func(tx *state.Tx) error {
 		w, err := find(tx, workspaces, resourceID(c, workspaceType))
 		if err != nil {
@@ -96,7 +96,7 @@ func (s service) deleteWorkspace(c echo.Context) error {
 }
 
 // getSharedKeys derives the keys, which open nothing.
-func (s service) getSharedKeys(c echo.Context) error {
+func (s *service) getSharedKeys(c echo.Context) error {
 	w, err := read(s, c, workspaces, resourceID(c, workspaceType))
 	if err != nil {
 		return err

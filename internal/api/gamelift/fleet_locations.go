@@ -12,7 +12,7 @@ type locationName struct {
 
 func (p *checker) checkLocations(locations []locationName) {
 	for i, l := range locations {
-		if !locationPattern.MatchString(l.Location) {
+		if !locationPattern().MatchString(l.Location) {
 			p.Add(fmt.Sprintf("Locations[%d].Location", i), "must be a region or a Local Zone, such as us-west-2 or us-west-2-lax-1, not %q", l.Location)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/bunnysim/bunnysim/internal/api"
@@ -110,7 +109,7 @@ type form struct {
 }
 
 func formOf(pattern, wanted string) form {
-	return form{sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }), wanted}
+	return form{api.Pattern(`^(?:` + pattern + `)$`), wanted}
 }
 
 var forms = map[string]form{

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
-	"regexp"
 	"strings"
 	"time"
 
@@ -35,8 +34,8 @@ const (
 )
 
 var (
-	operationPath = regexp.MustCompile(`^/service/([\w.-]+)/operation/(\w+)$`)
-	credential    = regexp.MustCompile(`Credential=(.*?)/\d{8}/([^/]*)/([^/]*)/aws4_request`)
+	operationPath = api.Pattern(`^/service/([\w.-]+)/operation/(\w+)$`)
+	credential    = api.Pattern(`Credential=(.*?)/\d{8}/([^/]*)/([^/]*)/aws4_request`)
 )
 
 // signature is what a request's SigV4 signature says of it. It is not verified.
@@ -44,7 +43,7 @@ type signature struct{ key, region, service string }
 
 // signatureOf lets a request that is not signed, as from curl, give its key as bunnysim's own routes take it.
 func signatureOf(r *http.Request) signature {
-	if m := credential.FindStringSubmatch(r.Header.Get("Authorization")); m != nil {
+	if m := credential().FindStringSubmatch(r.Header.Get("Authorization")); m != nil {
 		return signature{m[1], m[2], m[3]}
 	}
 	return signature{api.AccessKey(r), DefaultRegion, sts}
@@ -62,7 +61,7 @@ func pathOf(r *http.Request, body []byte) string {
 		form, _ := url.ParseQuery(string(body)) // Whatever is no form has no Action.
 		service, operation = signatureOf(r).service, form.Get("Action")
 	}
-	if path := "/service/" + service + "/operation/" + operation; r.URL.Path == "/" && operationPath.MatchString(path) {
+	if path := "/service/" + service + "/operation/" + operation; r.URL.Path == "/" && operationPath().MatchString(path) {
 		return path
 	}
 	return r.URL.Path
@@ -70,7 +69,7 @@ func pathOf(r *http.Request, body []byte) string {
 
 // targetOf reads the path that pathOf gave.
 func targetOf(r *http.Request) target {
-	if m := operationPath.FindStringSubmatch(r.URL.Path); m != nil {
+	if m := operationPath().FindStringSubmatch(r.URL.Path); m != nil {
 		return target{m[1], m[2]}
 	}
 	return target{}

@@ -1,19 +1,22 @@
 package gamelift
 
 import (
-	"regexp"
 	"sync"
+
+	"github.com/bunnysim/bunnysim/internal/api"
 )
 
 var (
-	regionPattern = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-\d+$`)
+	regionPattern = api.Pattern(`^[a-z]+(-[a-z]+)+-\d+$`)
 	// locationPattern matches a region, or a Local Zone such as us-west-2-lax-1. Its first group is the region.
-	locationPattern = regexp.MustCompile(`^([a-z]+(?:-[a-z]+)+-\d+)(?:-[a-z]+-\d+)?$`)
+	locationPattern = api.Pattern(`^([a-z]+(?:-[a-z]+)+-\d+)(?:-[a-z]+-\d+)?$`)
 )
 
 const maxRegionName = 64
 
-func isRegion(name string) bool { return len(name) <= maxRegionName && regionPattern.MatchString(name) }
+func isRegion(name string) bool {
+	return len(name) <= maxRegionName && regionPattern().MatchString(name)
+}
 
 type coordinates struct{ lat, lon float64 }
 
@@ -34,7 +37,7 @@ var regions = sync.OnceValue(func() map[string]coordinates {
 
 // locate gives the place of a region, in degrees. A Local Zone gets that of its region.
 func locate(location string) (lat, lon float64, ok bool) {
-	m := locationPattern.FindStringSubmatch(location)
+	m := locationPattern().FindStringSubmatch(location)
 	if m == nil {
 		return 0, 0, false
 	}

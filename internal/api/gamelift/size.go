@@ -3,9 +3,9 @@ package gamelift
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
-	"sync"
+
+	"github.com/bunnysim/bunnysim/internal/api"
 )
 
 // maxGroupsFit is the most game server groups that the service puts on an instance.
@@ -33,9 +33,7 @@ func (c content) size() size { return size{or(c.TotalVcpu, c.reservedVcpu()), *c
 // forContainers is what is left of an instance once the system has its share. How much that is, AWS does not say.
 func (s size) forContainers() size { return size{s.vcpus, s.mebibytes - s.mebibytes/16} }
 
-var instanceType = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(([cgmr])\d[a-z]{0,3})\.(medium|large|xlarge|([1-9]\d?)xlarge)$`)
-})
+var instanceType = api.Pattern(`^(([cgmr])\d[a-z]{0,3})\.(medium|large|xlarge|([1-9]\d?)xlarge)$`)
 
 // sizeOfInstance works an instance's size out from its name, but for the few that follow no rule.
 func sizeOfInstance(name string) (size, error) {

@@ -4,7 +4,6 @@ package core
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -21,7 +20,7 @@ const (
 	maxDomain   = 253
 )
 
-var labelPattern = regexp.MustCompile(`^[a-zA-Z0-9]([a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?$`)
+var labelPattern = api.Pattern(`^[a-zA-Z0-9]([a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?$`)
 
 // NewID returns an ID that is not taken. One can be, although this state file
 // never gave it out, if it came with a snapshot of another.
@@ -100,7 +99,7 @@ func Searched(c echo.Context, name string) bool {
 }
 
 // IsLabel reports whether name can stand between the dots of a domain name.
-func IsLabel(name string) bool { return labelPattern.MatchString(name) }
+func IsLabel(name string) bool { return labelPattern().MatchString(name) }
 
 // IsDomain reports whether name has two labels or more, and is no spelling of an IP address.
 func IsDomain(name string) bool {

@@ -6,9 +6,7 @@ import (
 	"math"
 	"net/http"
 	"net/netip"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
@@ -43,7 +41,7 @@ const (
 const defaultTTL = 300
 
 // namePattern takes the empty name, which is the zone's own, as "@" is.
-var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(@|(\*|[\w-]{1,63})(\.[\w-]{1,63})*)?$`) })
+var namePattern = api.Pattern(`^(@|(\*|[\w-]{1,63})(\.[\w-]{1,63})*)?$`)
 
 // record is a DNS record, as it is both stored and answered.
 type record struct {

@@ -2,10 +2,10 @@ package dns
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/bunnysim/bunnysim/internal/api"
 )
 
 // entry is a record or a directive of a zone file (RFC 1035, section 5), split into fields.
@@ -17,9 +17,7 @@ type entry struct {
 }
 
 // lexeme matches one of: a line's end, blanks, a comment, a parenthesis, a field, or what is left over.
-var lexeme = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\n|[ \t\r]+|;[^\n]*|[()]|(?:"(?:\\.|[^"\\\n])*"|\\.|[^ \t\r\n;()"\\])+)`)
-})
+var lexeme = api.Pattern(`^(?:\n|[ \t\r]+|;[^\n]*|[()]|(?:"(?:\\.|[^"\\\n])*"|\\.|[^ \t\r\n;()"\\])+)`)
 
 // splitEntries fails only where it cannot tell where an entry ends.
 func splitEntries(file string) (entries []entry, err error) {

@@ -1,7 +1,6 @@
 package mc
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,13 +22,13 @@ const (
 	volumesPath     api.Path = "volumes"
 )
 
-var appNamePattern = regexp.MustCompile(`^[A-Za-z0-9\s-]+$`)
+var appNamePattern = api.Pattern(`^[A-Za-z0-9\s-]+$`)
 
 // check returns the 400 that lists all that is wrong with the draft.
 func (d *draft) check() error {
 	config := &d.Config
 	d.checkText("name", config.Name, 100)
-	if !appNamePattern.MatchString(config.Name) {
+	if !appNamePattern().MatchString(config.Name) {
 		d.problem("name", "may have only letters, digits, hyphens and spaces")
 	}
 	if config.RuntimeType == "" {

@@ -17,10 +17,10 @@ import (
 
 // The platform applies its patterns to the whole value.
 var (
-	imageNamePattern = regexp.MustCompile(`^[a-zA-Z0-9]+(?:[./_-]{1,2}[a-zA-Z0-9]+)*$`)
-	imageTagPattern  = regexp.MustCompile(`^[a-zA-Z0-9]+(?:[._-]{1,2}[a-zA-Z0-9]+)*$`)
-	digestPattern    = regexp.MustCompile(`^sha256:[a-z0-9]{64}$`)
-	mountPathPattern = regexp.MustCompile(`^(?:/[a-zA-Z0-9._-]+)+/?$`)
+	imageNamePattern = api.Pattern(`^[a-zA-Z0-9]+(?:[./_-]{1,2}[a-zA-Z0-9]+)*$`)
+	imageTagPattern  = api.Pattern(`^[a-zA-Z0-9]+(?:[._-]{1,2}[a-zA-Z0-9]+)*$`)
+	digestPattern    = api.Pattern(`^sha256:[a-z0-9]{64}$`)
+	mountPathPattern = api.Pattern(`^(?:/[a-zA-Z0-9._-]+)+/?$`)
 )
 
 // checkContainers fails only if the state cannot be read.
@@ -67,13 +67,13 @@ func (d *draft) checkImage(at api.Path, c ContainerRequest) error {
 			d.problem(at.Key(key), "must be letters and digits with separators between them, such as %s, not %q", example, value)
 		}
 	}
-	checkPart("imageNamespace", c.ImageNamespace, 255, imageNamePattern, "library")
-	checkPart("imageName", c.ImageName, 255, imageNamePattern, "http-echo")
+	checkPart("imageNamespace", c.ImageNamespace, 255, imageNamePattern(), "library")
+	checkPart("imageName", c.ImageName, 255, imageNamePattern(), "http-echo")
 	if strings.HasPrefix(c.ImageTag, "sha256:") {
 		d.problem(at.Key("imageTag"), "must be a tag: a digest belongs in imageDigest")
 	}
-	checkPart("imageTag", c.ImageTag, 128, imageTagPattern, "2.4-alpine")
-	if c.ImageDigest != "" && !digestPattern.MatchString(c.ImageDigest) {
+	checkPart("imageTag", c.ImageTag, 128, imageTagPattern(), "2.4-alpine")
+	if c.ImageDigest != "" && !digestPattern().MatchString(c.ImageDigest) {
 		d.problem(at.Key("imageDigest"), `must be "sha256:" and 64 lower-case hex digits`)
 	}
 	_, err := registry.Find(d.tx, string(c.ImageRegistryID))
@@ -112,7 +112,7 @@ func (d *draft) checkMounts(list api.Path, mounts []VolumeMount, volumes map[str
 			d.problem(at.Key("name"), "must be one of the app's volumes, not %.50q", mount.Name)
 		}
 		clean := path.Clean(mount.MountPath)
-		if !mountPathPattern.MatchString(mount.MountPath) || strings.Contains(mount.MountPath, "..") || clean == "/" {
+		if !mountPathPattern().MatchString(mount.MountPath) || strings.Contains(mount.MountPath, "..") || clean == "/" {
 			d.problem(at.Key("mountPath"), `must be a path below / of letters, digits, ".", "_" and "-", such as /data`)
 		}
 		d.checkUnique(paths, at.Key("mountPath"), clean)

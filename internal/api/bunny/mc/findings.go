@@ -3,17 +3,16 @@ package mc
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([A-Za-z_]\w{0,99})(?::?[-?+][^}]*)?\}`) })
+var placeholder = api.Pattern(`\$\{([A-Za-z_]\w{0,99})(?::?[-?+][^}]*)?\}`)
 
 // findings returns those that an app's configuration shows. The downtime is the last that was measured, or zero.
 func (a *app) findings(downtime time.Duration) []workload.Finding {

@@ -5,10 +5,8 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
@@ -25,7 +23,7 @@ const (
 	maxTokenBytes = 512
 )
 
-var hostName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,63}(\.[\w-]{1,63})*\.?$`) })
+var hostName = api.Pattern(`^[\w-]{1,63}(\.[\w-]{1,63})*\.?$`)
 
 // LogTransport is how syslog messages travel.
 type LogTransport string

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/bunnysim/bunnysim/internal/api"
@@ -16,7 +15,7 @@ import (
 )
 
 // generatedHost is the local name of a zone that was made for an endpoint.
-var generatedHost = regexp.MustCompile(`^(mc-[0-9a-z]{10})\.` + localDomain + `$`)
+var generatedHost = api.Pattern(`^(mc-[0-9a-z]{10})\.` + localDomain + `$`)
 
 // SnapshotRules load this package's tables.
 func SnapshotRules() []snapshot.Rule {
@@ -72,7 +71,7 @@ func (z *zone) checkParts() error {
 // Rename returns the generated zone name in a host, if it has one, and another
 // for an account. That is the same each time, so a second load changes nothing.
 func Rename(account, host string) (from, to string) {
-	match := generatedHost.FindStringSubmatch(host)
+	match := generatedHost().FindStringSubmatch(host)
 	if match == nil {
 		return "", ""
 	}
