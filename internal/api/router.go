@@ -101,7 +101,7 @@ func (r Router) Add(method, path string, handler echo.HandlerFunc) {
 	wildcard := strings.HasSuffix(path, "*")
 	for _, prefix := range r.prefixes {
 		s.routes = append(s.routes, Route{Method: method, Path: prefix + path, Keyless: r.keyless})
-		s.echo.Add(method, prefix+path, func(c echo.Context) error {
+		s.echo.Router().Add(method, prefix+path, func(c echo.Context) error {
 			// echo lets a route's last parameter swallow further segments.
 			if !wildcard && slices.ContainsFunc(c.ParamValues(), hasSlash) {
 				return s.unrouted(c)

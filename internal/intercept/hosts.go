@@ -5,10 +5,8 @@ package intercept
 import (
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Domains are the production names that must not reach their real service. Each
@@ -43,6 +41,11 @@ func isLoopback(name string) bool {
 	return within(name, "localhost") || err == nil && (addr.IsLoopback() || addr.IsUnspecified())
 }
 
-var dnsName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`) })
-
-func isDNSName(name string) bool { return len(name) <= 253 && dnsName().MatchString(name) }
+func isDNSName(name string) bool {
+	for label := range strings.SplitSeq(name, ".") {
+		if label == "" || len(label) > 63 || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+			return false
+		}
+	}
+	return len(name) <= 253
+}

@@ -43,13 +43,15 @@ func inlineScript() []byte { return bytes.ReplaceAll(reload, []byte("\r"), nil) 
 
 // Mount adds the routes to a server. The files need no key: they hold no data, and must load to ask for it.
 func Mount(server *api.Server) {
-	router, version := server.Mount(api.Own()), hashFiles()
-	page := bytes.Replace(bytes.ReplaceAll(index, []byte("VERSION"), []byte(version)), []byte("RELOAD"), inlineScript(), 1)
-	router.Keyless().GET("/", func(c echo.Context) error { return send(c, "index.html", page, "no-cache") })
+	router := server.Mount(api.Own())
+	router.Keyless().GET("/", func(c echo.Context) error {
+		page := bytes.Replace(bytes.ReplaceAll(index, []byte("VERSION"), []byte(version())), []byte("RELOAD"), inlineScript(), 1)
+		return send(c, "index.html", page, "no-cache")
+	})
 	// With the version in their path, files can be cached for good, and tabs of two versions share no worker.
 	router.Keyless().GET("/_dashboard/:version/:file", func(c echo.Context) error {
 		content, err := files.ReadFile("web/" + c.Param("file"))
-		if err != nil || c.Param("version") != version {
+		if err != nil || c.Param("version") != version() {
 			return api.Errorf(http.StatusNotFound, "The dashboard has no file %s.", c.Request().URL.Path)
 		}
 		return send(c, c.Param("file"), content, "max-age=31536000, immutable")
@@ -63,8 +65,8 @@ type session struct {
 	Proof string `json:"proof"`
 }
 
-// hashFiles has no error to give, since embedded files can always be read.
-func hashFiles() string {
+// version is a hash of the files. It has no error to give, since embedded files can always be read.
+var version = sync.OnceValue(func() string {
 	sum := sha256.New()
 	entries, _ := files.ReadDir("web")
 	for _, entry := range entries {
@@ -72,7 +74,7 @@ func hashFiles() string {
 		sum.Write(content)
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:6])
-}
+})
 
 func send(c echo.Context, name string, content []byte, caching string) error {
 	header := c.Response().Header()
