@@ -8,11 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/display"
-	_ "github.com/bunnysim/bunnysim/internal/heap" // Collects a small heap less often.
+	"github.com/bunnysim/bunnysim/internal/heap"
 	"github.com/bunnysim/bunnysim/internal/session"
 )
 
@@ -20,8 +21,11 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal asks for a clean stop. A second one is not caught.
 	context.AfterFunc(ctx, stop)
+	var releasing sync.WaitGroup
+	releasing.Go(func() { heap.ReleaseWhenIdle(ctx) })
 	err := newRoot().ExecuteContext(ctx)
 	stop()
+	releasing.Wait()
 
 	if code, ok := errors.AsType[session.ExitCode](err); ok {
 		os.Exit(int(code))

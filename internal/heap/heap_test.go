@@ -6,9 +6,14 @@ import (
 	"runtime/metrics"
 	"testing"
 
-	_ "github.com/bunnysim/bunnysim/internal/heap"
 	"github.com/bunnysim/bunnysim/internal/testkit"
 )
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
 
 func TestOnlyASmallHeapIsCollectedLessOften(t *testing.T) {
 	if os.Getenv("GOGC") != "" {
@@ -18,9 +23,7 @@ func TestOnlyASmallHeapIsCollectedLessOften(t *testing.T) {
 		t.Helper()
 		testkit.Eventually(t, what, func() bool {
 			runtime.GC()
-			percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
-			metrics.Read(percent)
-			return percent[0].Value.Uint64() == want
+			return metric("/gc/gogc:percent") == want
 		})
 	}
 	await("headroom for a small heap", 600)

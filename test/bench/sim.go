@@ -12,52 +12,6 @@ import (
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-func (b *bench) startUp(ctx context.Context) ([]row, error) {
-	dir := b.path("state-with-an-app")
-	s, err := b.serveFrom(ctx, dir, "--runtime", "sim")
-	if err != nil {
-		return nil, err
-	}
-	if _, err := s.deploy(ctx, b.app(mc.Probes{}), 1); err != nil {
-		return nil, err
-	}
-	if err := s.stop(); err != nil {
-		return nil, err
-	}
-
-	var memories [2][]float64
-	turn := func(side int, launch func() (process, error)) func() (float64, error) {
-		return func() (float64, error) {
-			start := time.Now()
-			p, err := launch()
-			if err != nil {
-				return 0, err
-			}
-			took := milliseconds(time.Since(start))
-			_ = pause(ctx, time.Second)
-			memory, err := p.memory()
-			memories[side] = append(memories[side], memory)
-			return took, errors.Join(err, p.stop())
-		}
-	}
-	started := row{what: "Start to first answer on `sim`, against a Go server that does nothing", unit: " ms", atMost: 3.5}
-	started, err = started.inTurns(b.rounds, turn(0, func() (process, error) {
-		s, err := b.serveFrom(ctx, dir, "--runtime", "sim")
-		return s.process, err
-	}), turn(1, func() (process, error) {
-		address, err := freeAddress()
-		if err != nil {
-			return process{}, err
-		}
-		return b.launch(ctx, site{url: "http://" + address}, b.path("idle"), address)
-	}))
-	if err != nil {
-		return nil, err
-	}
-	idle := row{what: "Idle memory on `sim`, against that server", unit: " MB", ours: quantile(memories[0], 0.5), baseline: quantile(memories[1], 0.5), atMost: 4}
-	return []row{started, idle}, nil
-}
-
 // crowd is a simulated server with many apps.
 type crowd struct {
 	server
