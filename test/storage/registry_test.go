@@ -184,4 +184,9 @@ func TestPlatformRegistryIsListedAndLookedUp(t *testing.T) {
 	contains(t, lookUp("digest", "1").Body, digest)
 	contains(t, lookUp("image-config", "1").Body, `"containerPort":3000`)
 	contains(t, lookUp("digest", "2").Want(http.StatusUnprocessableEntity).Body, "default/web:2 was not pushed")
+	contains(t, lookUp("tags/paged", "1").Body, `{"items":[{"name":"1"}],"meta":{"totalItems":1},"cursor":null}`)
+	for _, host := range []string{"", "registry.bunny.net/", r.host() + "/"} {
+		found := s.Call("POST", "/mc/registries/images/find", `{"image": "`+host+`default/web:1", "registryIds": [1157]}`).Want(http.StatusOK)
+		contains(t, found.Body, `"registryHostname":"`+r.host()+`","isPublic":false,"imageTag":"1","imageDigest":"`+digest)
+	}
 }

@@ -24,7 +24,7 @@ func StoreClone(c core.Call) error {
 		return api.Errorf(http.StatusConflict, "The account has a registry of that ID already.")
 	}
 	return core.StoreClone(c.Tx, registries, r.key(), r, func(*state.Tx, string, Registry) error {
-		if !hostPattern.MatchString(r.Host) {
+		if !hostPattern().MatchString(r.Host) {
 			return errors.New("hostName must be a host without scheme or path")
 		}
 		return nil

@@ -4,22 +4,28 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/bunny"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/core"
 	"github.com/bunnysim/bunnysim/internal/images"
 	"github.com/bunnysim/bunnysim/internal/state"
 	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
-const maxText = 100
+const (
+	maxText   = 100
+	maxCursor = 128
+)
 
 var (
-	pathPattern = regexp.MustCompile(`^[a-zA-Z0-9]+(([./_]|__|-+)[a-zA-Z0-9]+)*$`)
-	tagPattern  = regexp.MustCompile(`^\w[\w.-]*$`)
+	pathPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9]+(([./_]|__|-+)[a-zA-Z0-9]+)*$`) })
+	tagPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.-]*$`) })
 )
 
 // query is the body of a look-up.
@@ -71,8 +77,20 @@ func (q repositoryQuery) path() string { return strings.ToLower(q.Namespace + "/
 
 func (q repositoryQuery) check(report *api.Report) {
 	q.registryQuery.check(report)
-	checkPart(report, "imageNamespace", q.Namespace, pathPattern)
-	checkPart(report, "imageName", q.Name, pathPattern)
+	checkPart(report, "imageNamespace", q.Namespace, pathPattern())
+	checkPart(report, "imageName", q.Name, pathPattern())
+}
+
+type tagPageQuery struct {
+	repositoryQuery
+	Limit  int    `json:"limit"`
+	Cursor string `json:"cursor"`
+}
+
+func (q tagPageQuery) check(report *api.Report) {
+	q.repositoryQuery.check(report)
+	report.Range("limit", q.Limit, 1, 1000)
+	report.Check(q.Cursor == "" || len(q.Cursor) <= maxCursor && tagPattern().MatchString(q.Cursor), "cursor", "must be the cursor of an earlier page, not %.50q", q.Cursor)
 }
 
 type imageQuery struct {
@@ -82,7 +100,7 @@ type imageQuery struct {
 
 func (q imageQuery) check(report *api.Report) {
 	q.repositoryQuery.check(report)
-	checkPart(report, "tag", q.Tag, tagPattern)
+	checkPart(report, "tag", q.Tag, tagPattern())
 }
 
 func checkPart(report *api.Report, field, value string, pattern *regexp.Regexp) {
@@ -175,15 +193,32 @@ type tagName struct {
 	Name string `json:"name"`
 }
 
+func tagNames(tags []string) []tagName {
+	names := make([]tagName, len(tags))
+	for i, tag := range tags {
+		names[i].Name = tag
+	}
+	return names
+}
+
 func (r routes) listTags(c echo.Context) error {
 	var q repositoryQuery
 	return lookUp(r, c, &q, func(s source) ([]tagName, error) {
 		tags, err := s.tags(c.Request().Context(), q.path())
-		names := make([]tagName, len(tags))
-		for i, tag := range tags {
-			names[i].Name = tag
+		return tagNames(tags), err
+	})
+}
+
+// listTagsPage has the last tag of a page as its cursor, so deleting tags between pages skips none.
+func (r routes) listTagsPage(c echo.Context) error {
+	q := tagPageQuery{Limit: 100}
+	return lookUp(r, c, &q, func(s source) (bunny.List[tagName], error) {
+		tags, err := s.tags(c.Request().Context(), q.path())
+		page := bunny.Whole(tagNames(slices.DeleteFunc(tags, func(tag string) bool { return tag <= q.Cursor })))
+		if len(page.Items) > q.Limit {
+			page.Items, page.Cursor = page.Items[:q.Limit], &page.Items[q.Limit-1].Name
 		}
-		return names, err
+		return page, err
 	})
 }
 

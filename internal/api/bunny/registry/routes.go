@@ -3,6 +3,7 @@ package registry
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,8 +43,10 @@ func Mount(router api.Router, config Config) {
 	router.DELETE("/registries/:registryId", r.delete)
 
 	router.POST("/registries/images", r.listImages)
+	router.POST("/registries/images/find", r.findImage)
 	router.POST("/registries/public-images/search", r.searchImages)
 	router.POST("/registries/tags", r.listTags)
+	router.POST("/registries/tags/paged", r.listTagsPage)
 	router.POST("/registries/digest", r.digest)
 	router.POST("/registries/image-config", r.imageConfig)
 	router.POST("/registries/config-suggestions", r.suggestConfig)
@@ -59,23 +62,25 @@ func (r routes) list(c echo.Context) error {
 		return err
 	}
 	var answers []registryAnswer
-	for _, registry := range public() {
-		answers = append(answers, registry.answer(globalAccount))
+	for _, registry := range slices.Concat(public(), own, []Registry{platform()}) {
+		answers = append(answers, shown(c, registry))
 	}
-	for _, registry := range own {
-		answers = append(answers, registry.answer(api.Account(c)))
-	}
-	return c.JSON(http.StatusOK, bunny.Whole(append(answers, platformAnswer(c))))
+	return c.JSON(http.StatusOK, bunny.Whole(answers))
 }
 
-// platformAnswer gives a caller on this machine the address that it can push to, in place of the platform's name.
-func platformAnswer(c echo.Context) registryAnswer {
-	registry := platform()
-	if !api.Intercepted(c.Request().Context()) {
-		registry.Host = c.Request().Host
+// shown returns a registry as its list has it. For the platform's own, a caller
+// on this machine gets the address that it can push to in place of the production name.
+func shown(c echo.Context, registry Registry) registryAnswer {
+	if slices.Contains(public(), registry) {
+		return registry.answer(globalAccount)
 	}
 	answer := registry.answer(api.Account(c))
-	answer.IsPublic, answer.IsPlatformManaged = false, true
+	if registry == platform() {
+		answer.IsPublic, answer.IsPlatformManaged = false, true
+		if !api.Intercepted(c.Request().Context()) {
+			answer.HostName = c.Request().Host
+		}
+	}
 	return answer
 }
 

@@ -15,7 +15,7 @@ func SnapshotRules() []snapshot.Rule {
 			return snapshot.ErrWrongID
 		case r.ID == DockerHubID || r.ID == GitHubID || r.ID == PlatformID:
 			return errors.New("it has the ID of a built-in registry")
-		case !hostPattern.MatchString(r.Host):
+		case !hostPattern().MatchString(r.Host):
 			return errors.New("host must be a host without scheme or path")
 		case r.Login != "" && r.Login != "registry-"+id:
 			return errors.New("login must name this registry's own secret")

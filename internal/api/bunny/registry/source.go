@@ -110,7 +110,7 @@ func (s source) find(ctx context.Context, path, tag string, remote func(context.
 	case err != nil && s.asksRegistry():
 		return remote(ctx, path, tag)
 	case errors.Is(err, images.ErrNotFound):
-		return image, fmt.Errorf("there is no local image %s:%s, and this server contacts no registry", repository, tag)
+		return image, fmt.Errorf("%w: there is no local image %s:%s, and this server contacts no registry", images.ErrNotFound, repository, tag)
 	}
 	return image, err
 }

@@ -3,6 +3,7 @@ package registry
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api"
@@ -16,7 +17,17 @@ const globalAccount = "global"
 
 // hostPattern wants a dot, a port or localhost. Docker takes any other word for
 // a namespace on Docker Hub, and would send the password there.
-var hostPattern = regexp.MustCompile(`^(localhost|[a-z0-9-]+(\.[a-z0-9-]+)+|([a-z0-9.-]+|\[[0-9a-f:]+\]):\d{1,5})$`)
+var hostPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(localhost|[a-z0-9-]+(\.[a-z0-9-]+)+|([a-z0-9.-]+|\[[0-9a-f:]+\]):\d{1,5})$`)
+})
+
+// canonicalHost gives a registry's host the one spelling that it is stored with.
+func canonicalHost(host string) string {
+	if host = strings.ToLower(host); host == "index.docker.io" || host == "registry-1.docker.io" {
+		return dockerHubHost
+	}
+	return host
+}
 
 type registryType string
 
@@ -64,10 +75,7 @@ func (req registryRequest) apply(tx *state.Tx, registry Registry, report *api.Re
 // host returns current if the request names none. A problem does not repeat
 // hostName, since a URL in its place may hold a password.
 func (req registryRequest) host(current string, report *api.Report) string {
-	host := strings.ToLower(req.HostName)
-	if host == "index.docker.io" || host == "registry-1.docker.io" {
-		host = dockerHubHost
-	}
+	host := canonicalHost(req.HostName)
 	switch fixed := req.Type.host(); {
 	case fixed != "" && host != "" && host != fixed:
 		report.Add("hostName", "must be %s for the type %s; the type oci takes any host", fixed, req.Type)
@@ -75,7 +83,7 @@ func (req registryRequest) host(current string, report *api.Report) string {
 		return fixed
 	case req.Type == "" && host == "":
 		return current
-	case len(host) > 255 || !hostPattern.MatchString(host):
+	case len(host) > 255 || !hostPattern().MatchString(host):
 		report.Add("hostName", "must be a host without scheme or path, such as registry.example.com or localhost:5000")
 	}
 	return host
