@@ -81,13 +81,19 @@ func (p pruner) prune(ctx context.Context, instance docker.Instance) error {
 		return nil
 	}
 	done := "would remove"
+	var miscounted []string
 	if !p.DryRun {
-		if err := p.docker.Remove(ctx, instance, p.Volumes); err != nil {
+		var err error
+		if miscounted, err = p.docker.Remove(ctx, instance, p.Volumes); err != nil {
 			return err
 		}
 		done = "removed"
+		instance.Networks -= len(miscounted)
 	}
 	fmt.Fprintf(p.out, "  %s: %s\n", done, tally(instance, p.Volumes))
+	for _, name := range miscounted {
+		fmt.Fprintf(p.out, "  left: the empty network %s, whose endpoints Docker has miscounted. Restart Docker, and prune again.\n", name)
+	}
 	if !p.Volumes && instance.Volumes > 0 {
 		fmt.Fprintf(p.out, "  kept: %s, which --volumes would delete\n", display.Count(instance.Volumes, "volume"))
 	}

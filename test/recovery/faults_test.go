@@ -35,6 +35,8 @@ type faultyEngine struct {
 	dropped  atomic.Int64
 	// deaf refuses the stream of events.
 	deaf atomic.Bool
+	// miscounting refuses to remove a network, as Docker 20.10 does once it has lost count of the endpoints.
+	miscounting atomic.Bool
 
 	mu        sync.Mutex
 	changes   map[string]int
@@ -76,6 +78,10 @@ func (f *faultyEngine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if r = r.WithContext(ctx); f.deaf.Load() {
 			panic(http.ErrAbortHandler)
 		}
+	}
+	if f.miscounting.Load() && r.Method == http.MethodDelete && strings.Contains(r.URL.Path, "/networks/") {
+		http.Error(w, "error while removing network: network has active endpoints", http.StatusForbidden)
+		return
 	}
 	if f.drops(r) {
 		f.proxy.ServeHTTP(httptest.NewRecorder(), r)

@@ -3,6 +3,7 @@ package recovery
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -18,7 +19,11 @@ import (
 // prune always names the instance: the engine may hold the developer's own.
 func (in *instance) prune(flags []string, printed ...string) {
 	in.t.Helper()
-	wantOutput(in.t, servertest.Command(in.t, append([]string{"prune", "--instance=" + in.id}, flags...)...), 0, printed...)
+	wantOutput(in.t, in.pruneCommand(flags...), 0, printed...)
+}
+
+func (in *instance) pruneCommand(flags ...string) *exec.Cmd {
+	return servertest.Command(in.t, append([]string{"prune", "--instance=" + in.id}, flags...)...)
 }
 
 // wantSpared runs the most thorough prune, which must remove nothing.
@@ -58,6 +63,35 @@ func TestPruneRemovesWhatADeadInstanceLeftAndVolumesOnlyWhenAsked(t *testing.T) 
 	in.wantNote(keeper)
 	in.stop()
 	in.prune([]string{"--volumes"}, "removed: 0 containers, 0 networks, 1 volume")
+	in.prune(nil, "nothing to prune")
+}
+
+func TestPruneGoesOnPastAMiscountedNetworkAndRemovesItOnceDockerAllows(t *testing.T) {
+	t.Parallel()
+	engine := newFaultyEngine(t)
+	engine.miscounting.Store(true)
+	in := newInstance(t, "DOCKER_HOST="+engine.host)
+	in.deployKeeper()
+	in.killAndWait()
+
+	command := in.pruneCommand("--volumes")
+	command.Env = append(command.Env, in.env...)
+	wantOutput(t, command, 0, "0 networks, 1 volume", "left: the empty network bunnysim-", "Restart Docker")
+	if got := in.inventory(); !slices.Equal(got, []string{"claim", "network"}) {
+		t.Errorf("there is %q", got)
+	}
+	in.prune(nil, "dead: ", "removed: 0 containers, 1 network")
+	in.prune(nil, "nothing to prune")
+}
+
+func TestPruneRemovesTheMiscountedNetworkThatAStopLeft(t *testing.T) {
+	t.Parallel()
+	engine := newFaultyEngine(t)
+	engine.miscounting.Store(true)
+	in := newInstance(t, "DOCKER_HOST="+engine.host)
+	in.Create(servertest.AppJSON(web(t))).WaitStatus("active")
+	in.stop()
+	in.prune(nil, "dead: ", "removed: 0 containers, 1 network")
 	in.prune(nil, "nothing to prune")
 }
 

@@ -74,8 +74,12 @@ func (r *Runtime) claim(ctx context.Context) error {
 	})
 }
 
-// dropClaim is for an instance with no container and no network. Its claim stays if its volumes do.
+// dropClaim is for an instance with no container. Its claim stays if its volumes
+// or a miscounted network do, since prune removes nothing without one.
 func (d *daemon) dropClaim(ctx context.Context, instance names) error {
+	if networks, err := d.networks(ctx, instance.filter()); err != nil || len(networks) > 0 {
+		return err
+	}
 	all, err := d.volumes(ctx, instance.filter())
 	if err != nil || slices.ContainsFunc(all, holdsData) {
 		return err

@@ -74,7 +74,7 @@ func TestNothingIsRemovedOnTheWordOfAFilter(t *testing.T) {
 		}, []string{"ours-claim"}},
 		{"a stop", func(ctx context.Context, rt *docker.Runtime) error { return rt.Close(ctx) }, []string{"ours-network", "ours-sandbox"}},
 		{"a prune", func(ctx context.Context, rt *docker.Runtime) error {
-			return rt.Remove(ctx, docker.Instance{ID: "theirs"}, true)
+			return second(rt.Remove(ctx, docker.Instance{ID: "theirs"}, true))
 		}, []string{"theirs-network", "theirs-sandbox", "theirs-volume"}},
 	} {
 		t.Run(act.name, func(t *testing.T) {

@@ -93,9 +93,10 @@ func (i *Instance) readClaim(ctx context.Context, d *daemon, text string) error 
 }
 
 // Remove removes the containers and network of an instance that is dead, and perhaps its volumes.
-func (r *Runtime) Remove(ctx context.Context, dead Instance, volumes bool) error {
+// It returns the names of the networks that stay because Docker has miscounted their endpoints.
+func (r *Runtime) Remove(ctx context.Context, dead Instance, volumes bool) (miscounted []string, err error) {
 	theirs := newNames(dead.ID)
-	return r.change(ctx, func(ctx context.Context, d *daemon) error {
+	err = r.change(ctx, func(ctx context.Context, d *daemon) error {
 		if err := d.removeAll(ctx, theirs.filter()); err != nil {
 			return err
 		}
@@ -105,7 +106,11 @@ func (r *Runtime) Remove(ctx context.Context, dead Instance, volumes bool) error
 				// A stopped container cannot start again while it is on a network that is gone.
 				_ = d.NetworkDisconnect(ctx, n.ID, dead.Claim.Container, true)
 			}
-			err = errors.Join(err, ignoreMissing(d.NetworkRemove(ctx, n.ID)))
+			if failure := ignoreMissing(d.NetworkRemove(ctx, n.ID)); IsMiscounted(ctx, d, n.ID, failure) {
+				miscounted = append(miscounted, n.Name)
+			} else {
+				err = errors.Join(err, failure)
+			}
 		}
 		err = errors.Join(err, d.removeLoaded(ctx, theirs))
 		if err == nil && volumes {
@@ -118,4 +123,5 @@ func (r *Runtime) Remove(ctx context.Context, dead Instance, volumes bool) error
 		}
 		return d.dropClaim(ctx, theirs)
 	})
+	return miscounted, err
 }
