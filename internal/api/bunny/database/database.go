@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/database/budget"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/hrana"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
 	"github.com/bunnysim/bunnysim/internal/state"
@@ -25,6 +26,7 @@ const (
 	maxDatabases = 50
 	maxSize      = 1e9
 	maxMemory    = 128 << 20
+	maxAllMemory = 1 << 30
 	maxValue     = 16 << 20
 	maxBody      = 32 << 20
 	maxTime      = 30 * time.Second
@@ -46,11 +48,12 @@ func Mount(server *api.Server, core api.Router, p api.Platform) (api.Hooks, erro
 	if err != nil {
 		return api.Hooks{}, err
 	}
+	memory := budget.New(maxAllMemory)
 	s := &service{
 		store:   p.Store,
 		addr:    p.Addr,
-		files:   newFiles(p.Store, dir, sqlite.Limits{Size: maxSize, Memory: maxMemory, Value: maxValue}),
-		streams: hrana.NewServer(hrana.Limits{Time: maxTime, Idle: maxIdle, Bytes: maxBody, Statements: maxSteps, Streams: maxStreams}),
+		files:   newFiles(p.Store, dir, sqlite.Limits{Size: maxSize, Memory: maxMemory, Value: maxValue, Budget: memory}),
+		streams: hrana.NewServer(hrana.Limits{Time: maxTime, Idle: maxIdle, Bytes: maxBody, Statements: maxSteps, Streams: maxStreams, Budget: memory}),
 	}
 	login := login{secret: []byte(rand.Text()), accountFor: server.AccountFor}
 	core.POST("/apikey/exchange", login.exchange)

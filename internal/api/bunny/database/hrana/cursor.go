@@ -3,7 +3,6 @@ package hrana
 import (
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
 )
@@ -29,10 +28,13 @@ type (
 // Cursor serves POST /v3/cursor: a batch whose rows are sent as they are found, a JSON value to a line.
 func (s *Server) Cursor(w http.ResponseWriter, r *http.Request, access Access) (sqlite.Usage, error) {
 	var sent cursorRequest
-	ctx, cancel, err := s.begin(w, r, &sent)
-	if err != nil {
+	bodyMemory, answerMemory := s.limits.Budget.Share(), s.limits.Budget.Share()
+	defer bodyMemory.Release()
+	defer answerMemory.Release()
+	if err := s.decode(w, r, bodyMemory, &sent); err != nil {
 		return sqlite.Usage{}, err
 	}
+	ctx, cancel := s.begin(w, r)
 	defer cancel()
 	if sent.Batch == nil {
 		return sqlite.Usage{}, errProtocol(`The body must have a "batch".`)
@@ -45,8 +47,6 @@ func (s *Server) Cursor(w http.ResponseWriter, r *http.Request, access Access) (
 		return sqlite.Usage{}, err
 	}
 
-	// A client that stops reading must not keep the stream. The extra time is for the error to reach one that reads.
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.limits.Time + s.limits.Idle))
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	// Writes fail only when the caller has left, which also ends ctx.
 	lines := json.NewEncoder(w)
@@ -58,6 +58,9 @@ func (s *Server) Cursor(w http.ResponseWriter, r *http.Request, access Access) (
 				return lines.Encode(stepBegin{"step_begin", i, columnsOf(columns)})
 			},
 			Row: func(row []sqlite.Value) error {
+				if !answerMemory.Grow(answerCopies * int64(rowSize(row))) {
+					return sqlite.ErrBudget(s.limits.Budget)
+				}
 				line = append(appendRow(append(line[:0], `{"type":"row","row":`...), row), "}\n"...)
 				_, err := w.Write(line)
 				return err

@@ -5,18 +5,16 @@
 package hrana
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/database/budget"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
 )
 
@@ -28,6 +26,8 @@ type Limits struct {
 	Bytes int
 	// Statements is for one HTTP request, and Streams for the whole server.
 	Statements, Streams int
+	// Budget is for the memory of all bodies, answers and stored SQL.
+	Budget *budget.Budget
 }
 
 // Server holds the open streams of all databases. Closing a database's file ends its streams.
@@ -52,24 +52,12 @@ type Access struct {
 	ReadOnly bool
 }
 
-// begin reads a request's body, and starts its time.
-func (s *Server) begin(w http.ResponseWriter, r *http.Request, body any) (context.Context, context.CancelFunc, error) {
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(s.limits.Bytes)))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, nil, refuse(http.StatusRequestEntityTooLarge, "REQUEST_TOO_LARGE", "The body is larger than %d bytes.", s.limits.Bytes)
-	}
-	if err == nil {
-		err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), body)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s cannot be a JSON %.50s", strings.TrimSpace("it or its member "+wrong.Field), wrong.Value)
-	}
-	if err != nil {
-		return nil, nil, errProtocol("The body is not valid: %v.", err)
-	}
-	ctx, cancel := context.WithTimeoutCause(r.Context(), s.limits.Time,
+// begin starts a request's time.
+func (s *Server) begin(w http.ResponseWriter, r *http.Request) (context.Context, context.CancelFunc) {
+	// A client that stops reading must keep no stream and no memory. The extra time is for an error to reach one that reads.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.limits.Time + s.limits.Idle))
+	return context.WithTimeoutCause(r.Context(), s.limits.Time,
 		fmt.Errorf("the request took longer than %v, which is bunnysim's limit", s.limits.Time))
-	return ctx, cancel, nil
 }
 
 func (s *Server) checkCount(statements int) error {

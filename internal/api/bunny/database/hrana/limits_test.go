@@ -26,7 +26,7 @@ func (c *client) wantOnlyOwnFiles() {
 // hurried returns a client of the same database, on a server whose requests have little time.
 func (c *client) hurried() *client {
 	other := c.another()
-	other.server = hrana.NewServer(hrana.Limits{Time: briefly, Idle: testkit.Timeout, Bytes: 32 << 20, Statements: 10, Streams: 4})
+	other.server = hrana.NewServer(hrana.Limits{Time: briefly, Idle: testkit.Timeout, Bytes: 32 << 20, Statements: 10, Streams: 4, Budget: c.budget})
 	return other
 }
 

@@ -6,16 +6,23 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/bunnysim/bunnysim/internal/api/bunny/database/budget"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
 )
+
+// answerCopies is how many times their size rows take while they are encoded and sent.
+const answerCopies = 4
 
 // Pipeline serves POST /v2/pipeline and /v3/pipeline. A request that fails does not stop those after it.
 func (s *Server) Pipeline(w http.ResponseWriter, r *http.Request, access Access) (sqlite.Usage, error) {
 	var sent pipelineRequest
-	ctx, cancel, err := s.begin(w, r, &sent)
-	if err != nil {
+	bodyMemory, answerMemory := s.limits.Budget.Share(), s.limits.Budget.Share()
+	defer bodyMemory.Release()
+	defer answerMemory.Release()
+	if err := s.decode(w, r, bodyMemory, &sent); err != nil {
 		return sqlite.Usage{}, err
 	}
+	ctx, cancel := s.begin(w, r)
 	defer cancel()
 	if sent.Requests == nil {
 		return sqlite.Usage{}, errProtocol(`The body must have a list of "requests".`)
@@ -28,7 +35,7 @@ func (s *Server) Pipeline(w http.ResponseWriter, r *http.Request, access Access)
 		return sqlite.Usage{}, err
 	}
 
-	p := pipeline{stream: st, limit: s.limits.Bytes}
+	p := pipeline{stream: st, limits: s.limits, memory: answerMemory}
 	answer := pipelineAnswer{Results: make([]result, len(sent.Requests))}
 	for i, req := range sent.Requests {
 		if response, err := p.serve(ctx, req); err != nil {
@@ -61,7 +68,9 @@ func (p pipelineRequest) statements() int {
 type pipeline struct {
 	*stream
 	// used counts the bytes of the answer's columns and rows.
-	used, limit int
+	used   int
+	limits Limits
+	memory *budget.Share
 }
 
 func (p *pipeline) serve(ctx context.Context, req request) (answer response, err error) {
@@ -76,7 +85,7 @@ func (p *pipeline) serve(ctx context.Context, req request) (answer response, err
 	case "describe":
 		answer.Result, err = p.describe(ctx, req.sqlText)
 	case "store_sql":
-		err = p.store(*req.SQLID, *req.SQL, p.limit)
+		err = p.store(*req.SQLID, *req.SQL, p.limits)
 	case "close_sql":
 		p.forget(*req.SQLID)
 	case "get_autocommit":
@@ -98,14 +107,18 @@ func (p *pipeline) execute(ctx context.Context, sent *statement) (*statementResu
 			return p.checkRoom(len(answer.Cols))
 		},
 		Row: func(row []sqlite.Value) error {
+			if err := p.checkRoom(len(answer.Cols) + len(answer.Rows) + rowSize(row)); err != nil {
+				return err
+			}
 			if len(answer.Rows) > 1 {
 				answer.Rows = append(answer.Rows, ',')
 			}
 			answer.Rows = appendRow(answer.Rows, row)
-			return p.checkRoom(len(answer.Cols) + len(answer.Rows))
+			return nil
 		},
 	}
 	if err := p.run(ctx, sent, sink); err != nil {
+		p.memory.Set(answerCopies * int64(p.used))
 		return nil, err
 	}
 	p.used += len(answer.Cols) + len(answer.Rows)
@@ -114,9 +127,12 @@ func (p *pipeline) execute(ctx context.Context, sent *statement) (*statementResu
 }
 
 func (p *pipeline) checkRoom(bytes int) error {
-	if p.used+bytes > p.limit {
+	if p.used+bytes > p.limits.Bytes {
 		return &sqlite.Error{Code: "RESPONSE_TOO_LARGE", Message: fmt.Sprintf(
-			"The answer is larger than %d bytes. Ask for fewer rows, or use /v3/cursor.", p.limit)}
+			"The answer is larger than %d bytes. Ask for fewer rows, or use /v3/cursor.", p.limits.Bytes)}
+	}
+	if !p.memory.Grow(answerCopies * int64(p.used+bytes)) {
+		return sqlite.ErrBudget(p.limits.Budget)
 	}
 	return nil
 }

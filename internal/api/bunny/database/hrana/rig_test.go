@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/bunny/database/budget"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/hrana"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
 	"github.com/bunnysim/bunnysim/internal/testkit"
@@ -29,6 +30,7 @@ type client struct {
 	t      testing.TB
 	server *hrana.Server
 	access hrana.Access
+	budget *budget.Budget
 	dir    string
 	baton  *string
 }
@@ -39,16 +41,17 @@ func start(t testing.TB, changes ...func(*limits)) *client {
 
 func startIn(t testing.TB, dir string, changes ...func(*limits)) *client {
 	l := limits{
-		hrana.Limits{Time: testkit.Timeout, Idle: testkit.Timeout, Bytes: 1 << 20, Statements: 5000, Streams: 16},
+		hrana.Limits{Time: testkit.Timeout, Idle: testkit.Timeout, Bytes: 1 << 20, Statements: 5000, Streams: 16, Budget: budget.New(1 << 30)},
 		sqlite.Limits{Size: 64 << 20, Memory: 16 << 20, Value: 1 << 20},
 	}
 	for _, change := range changes {
 		change(&l)
 	}
+	l.file.Budget = l.Budget
 	// The name has what a URI must escape.
 	file := sqlite.NewFile(filepath.Join(dir, "a b?c#%41.sqlite"), l.file)
 	t.Cleanup(file.Close)
-	return &client{t: t, server: hrana.NewServer(l.Limits), access: hrana.Access{File: file}, dir: dir}
+	return &client{t: t, server: hrana.NewServer(l.Limits), access: hrana.Access{File: file}, budget: l.Budget, dir: dir}
 }
 
 // another returns a client of a new stream.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bunnysim/bunnysim/internal/api/bunny/database/budget"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
 )
 
@@ -22,9 +23,10 @@ type stream struct {
 
 	// inUse is held by the request that has the stream, and guards what it stores.
 	// A cursor hands out the next baton before it is done.
-	inUse       sync.Mutex
-	stored      map[int32]string
-	storedBytes int
+	inUse        sync.Mutex
+	stored       map[int32]string
+	storedBytes  int
+	storedMemory *budget.Share
 
 	// Server.mu guards the rest. While a request has the stream, expiry is nil.
 	baton         string
@@ -65,7 +67,7 @@ func (s *Server) open(ctx context.Context, access Access) (*stream, error) {
 		<-s.slots
 		return nil, refuse(http.StatusServiceUnavailable, failure(err).Code, "The database cannot be opened: %v", err)
 	}
-	st := &stream{access: access, conn: conn, stored: map[int32]string{}}
+	st := &stream{access: access, conn: conn, stored: map[int32]string{}, storedMemory: s.limits.Budget.Share()}
 	st.inUse.Lock()
 	return st, nil
 }
@@ -138,20 +140,25 @@ func (s *Server) expire(baton string) {
 }
 
 func (s *Server) close(st *stream) {
+	st.storedMemory.Release()
 	st.closed.Do(func() {
 		st.conn.Close()
 		<-s.slots
 	})
 }
 
-func (st *stream) store(id int32, sql string, limit int) error {
+func (st *stream) store(id int32, sql string, limits Limits) error {
 	if _, taken := st.stored[id]; taken {
 		return &sqlite.Error{Code: "SQL_ID_IN_USE", Message: fmt.Sprintf("SQL text %d is already stored.", id)}
 	}
-	if st.storedBytes+len(sql)+storedOverhead > limit {
+	size := st.storedBytes + len(sql) + storedOverhead
+	if size > limits.Bytes {
 		return &sqlite.Error{Code: "SQL_STORE_TOO_LARGE", Message: "The stream stores too much SQL. Send close_sql for what it no longer needs."}
 	}
-	st.stored[id], st.storedBytes = sql, st.storedBytes+len(sql)+storedOverhead
+	if !st.storedMemory.Grow(int64(size)) {
+		return sqlite.ErrBudget(limits.Budget)
+	}
+	st.stored[id], st.storedBytes = sql, size
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
 )
@@ -49,6 +50,28 @@ func (v *value) UnmarshalJSON(data []byte) error {
 		return need(sent.Base64 != nil && err == nil, "a blob must have its bytes in base64")
 	}
 	return fmt.Errorf("a value's type must be null, integer, float, text or blob, not %.50q", sent.Type)
+}
+
+// rowSize is at least the size of a row's JSON, which can be six times that of its values.
+func rowSize(row []sqlite.Value) int {
+	size := len("[],")
+	for _, v := range row {
+		size += len(`{"type":"float","value":-1.2345678901234567e-100},`)
+		if v.Type == sqlite.Blob {
+			size += base64.RawStdEncoding.EncodedLen(len(v.Bytes))
+			continue
+		}
+		size += len(v.Bytes)
+		for _, r := range string(v.Bytes) {
+			switch {
+			case r == '"', r == '\\', r == '\n', r == '\r', r == '\t':
+				size++
+			case r < ' ', r == '<', r == '>', r == '&', r == '\u2028', r == '\u2029', r == utf8.RuneError:
+				size += len(`u0000`)
+			}
+		}
+	}
+	return size
 }
 
 // appendRow appends a row's JSON.

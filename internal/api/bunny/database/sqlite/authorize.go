@@ -10,6 +10,7 @@ import (
 
 // authorize is asked about each part of a statement while it is prepared.
 func (c *Conn) authorize(action sqlite3.AuthorizerActionCode, first, second, schema, _ string) sqlite3.AuthorizerReturnCode {
+	c.memory.finishing = false // a script has gone on to its next statement
 	// SQLite looks for an interruption only in long statements, and a script may have a million short ones.
 	if c.denyAll || c.raw.GetInterrupt().Err() != nil {
 		return sqlite3.AUTH_DENY

@@ -33,7 +33,8 @@ type Conn struct {
 
 	mu sync.Mutex
 	// raw is nil once the connection is closed.
-	raw *sqlite3.Conn
+	raw    *sqlite3.Conn
+	memory memory
 	// refusal is why the authorizer denied the current statement.
 	refusal string
 	// hasEmptyLiteral says that the current text has a pair of quotes with nothing in it.
@@ -59,7 +60,7 @@ func (f *File) open(readOnly bool) (*Conn, error) {
 	if err != nil {
 		return nil, f.explain(err)
 	}
-	c := &Conn{file: f, raw: raw}
+	c := &Conn{file: f, raw: raw, memory: memory{share: f.limits.Budget.Share(), limit: f.limits.Memory}}
 	ctx, cancel := context.WithTimeoutCause(context.Background(), openTime, errors.New("another program may have the file open"))
 	defer cancel()
 	if err := c.call(ctx, c.configure); err != nil {
@@ -70,10 +71,16 @@ func (f *File) open(readOnly bool) (*Conn, error) {
 }
 
 func (c *Conn) configure() error {
+	if err := c.memory.install(c.raw); err != nil {
+		return err
+	}
 	c.raw.Limit(sqlite3.LIMIT_LENGTH, int(c.file.limits.Value))
 	c.raw.Limit(sqlite3.LIMIT_ATTACHED, 0)
 	c.raw.Limit(sqlite3.LIMIT_FUNCTION_ARG, 127)
-	c.raw.CommitHook(func() bool { return !c.vetoCommit })
+	c.raw.CommitHook(func() bool {
+		c.memory.finishing = true
+		return !c.vetoCommit
+	})
 	if err := errors.Join(c.raw.BusyTimeout(lockWait), fts5.Register(c.raw), rtree.Register(c.raw), uuid.Register(c.raw)); err != nil {
 		return err
 	}
@@ -99,13 +106,13 @@ func (c *Conn) call(ctx context.Context, fn func() error) (err error) {
 	defer cancel(nil)
 	defer context.AfterFunc(c.file.closed, func() { cancel(errClosed()) })()
 	c.raw.SetInterrupt(ctx)
-	c.refusal = ""
+	c.refusal, c.memory.finishing, c.memory.refused = "", false, false
 
 	// The driver panics when the connection's memory or stack is used up.
 	defer func() {
 		if cause := recover(); cause != nil {
+			err = c.errExhausted(cause)
 			c.release()
-			err = c.file.errExhausted(cause)
 		}
 	}()
 	switch err := fn(); {
@@ -152,6 +159,8 @@ func (c *Conn) Close() {
 
 // release frees the connection's memory and locks. What was committed is on disk already.
 func (c *Conn) release() {
+	c.memory.finishing = true
+	defer c.memory.share.Release()
 	// Closing fails only while a statement is open, as one is after a panic.
 	if c.raw != nil && c.raw.Close() != nil {
 		c.vetoCommit = true

@@ -7,6 +7,8 @@ import (
 	"syscall"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/bunnysim/bunnysim/internal/api/bunny/database/budget"
 )
 
 // Error is why a statement failed, with the code by which libSQL's clients know it.
@@ -29,10 +31,21 @@ func errInterrupted(cause, err error) *Error {
 	return &Error{Code: "SQLITE_INTERRUPT", Message: "The statement was stopped: " + cause.Error()}
 }
 
-func (f *File) errExhausted(cause any) *Error {
+// ErrBudget is for work that keeps to its own limits, and finds the server's memory used by others.
+func ErrBudget(b *budget.Budget) *Error {
 	return &Error{Code: "SQLITE_NOMEM", Message: fmt.Sprintf(
-		"The statement needs more than a connection's %d MB of memory, or nests too deeply (%v). The connection is closed, and its transaction was rolled back.",
-		f.limits.Memory>>20, cause)}
+		"Too little is free of the %d MB of memory that all of bunnysim's SQL shares. Try again, or run fewer large statements at once.", b.Size()>>20)}
+}
+
+func (c *Conn) errExhausted(cause any) *Error {
+	const closed = " The connection is closed, and its transaction was rolled back."
+	if c.memory.refused {
+		err := ErrBudget(c.file.limits.Budget)
+		err.Message += closed
+		return err
+	}
+	return &Error{Code: "SQLITE_NOMEM", Message: fmt.Sprintf(
+		"The statement needs more than a connection's %d MB of memory, or nests too deeply (%v).", c.file.limits.Memory>>20, cause) + closed}
 }
 
 // explain gives an error of the driver or the system the words of libSQL's server.

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/bunnysim/bunnysim/internal/api/bunny/database/budget"
 )
 
 // keepOpen is how long a file stays open after its last connection.
@@ -24,6 +26,8 @@ const keepOpen = 30 * time.Second
 type Limits struct {
 	// Size is for the database, Memory for each connection, and Value for a text, a blob or a row.
 	Size, Memory, Value int64
+	// Budget is for the memory of all connections, those of other files too.
+	Budget *budget.Budget
 }
 
 // File is one database. It is created by its first connection.

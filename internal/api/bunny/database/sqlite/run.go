@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -108,6 +109,9 @@ func (c *Conn) prepared(sql string, fn func(*sqlite3.Stmt) error) error {
 	if c.vetoCommit && !c.raw.GetAutocommit() {
 		c.raw.SetInterrupt(context.Background())
 		_ = c.raw.Exec("ROLLBACK") // as SQLite does when a write is interrupted
+		if own, ok := errors.AsType[*Error](err); ok {
+			own.Message += " The transaction was rolled back."
+		}
 	}
 	c.vetoCommit = false
 	return err
