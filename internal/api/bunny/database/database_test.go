@@ -132,6 +132,8 @@ func TestBadRequestsAreRefusedInTheAPIsShape(t *testing.T) {
 	refused(t, s.Call("PATCH", databases+"/"+db.ID, `{"primary_regions": []}`), http.StatusBadRequest, "primary_regions")
 	refused(t, s.Call("GET", databases+"?page=0", ""), http.StatusBadRequest, "page must be")
 	refused(t, s.Call("PUT", databases+"/"+db.ID+"/auth/generate", `{"expires_at": "soon"}`), http.StatusBadRequest, "authorization is required", "expires_at must be")
+	refused(t, s.Call("PUT", databases+"/"+db.ID+"/auth/generate", `{"authorization": "read-only", "expires_at": "2030-01-01T00:00:00+24:00"}`),
+		http.StatusBadRequest, "expires_at must be")
 	refused(t, s.Call("DELETE", databases+"/db_other", ""), http.StatusNotFound, "no database")
 	refused(t, s.Call("GET", "/database/v1/groups", ""), http.StatusNotImplemented, "does not emulate")
 	expect(t, "database", db, read(s.Client, db.ID))

@@ -129,6 +129,9 @@ func (s *service) revokeTokens(c echo.Context) error {
 
 func parseTime(field, text string, report *api.Report) time.Time {
 	t, err := time.Parse(time.RFC3339, text)
+	if err == nil {
+		_, err = t.MarshalText() // Parse takes an offset of 24 hours, which could not be answered
+	}
 	if err != nil {
 		report.Add(field, "must be a time such as 2030-01-31T12:00:00Z, not %.50q", text)
 	}

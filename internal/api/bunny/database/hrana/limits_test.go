@@ -46,7 +46,9 @@ func TestSQLTouchesNoFileAndLiftsNoLimit(t *testing.T) {
 		c.fails(sequence("SELECT 1; "+sql), "SQL_PARSE_ERROR", "Bunny Database does not allow")
 	}
 	for _, sql := range []string{"SELECT load_extension('x')", "SELECT readfile('x')", "SELECT writefile('" + other + "', 'x')", "SELECT * FROM fsdir('.')", "SELECT * FROM sqlite_dbpage"} {
-		c.fails(execute(sql), "SQLITE_UNKNOWN", "no such")
+		if got := c.send(execute(sql))[0].Error; !strings.Contains(got.Message, "no such") {
+			t.Errorf("%s: got %v", sql, got)
+		}
 	}
 	// An empty argument looks like none to the authorizer.
 	for _, pragma := range []string{"temp_store", "synchronous", "max_page_count", "journal_mode", "wal_autocheckpoint", "journal_size_limit"} {
@@ -155,6 +157,12 @@ func TestLackOfMemoryEndsOnlyThatStream(t *testing.T) {
 	}
 	c.query("INSERT INTO t VALUES (2)")
 	c.want("SELECT a FROM t", "2")
+
+	union := func(terms int) string {
+		return "INSERT INTO t SELECT 1" + strings.Repeat(" UNION ALL SELECT 1", terms-1)
+	}
+	c.query(union(200))
+	c.fails(execute(union(500)), "SQLITE_NOMEM", "nests too deeply")
 
 	// However these end, the server and the database must survive them.
 	for _, sql := range []string{

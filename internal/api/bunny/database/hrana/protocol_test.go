@@ -67,11 +67,46 @@ func TestEveryValueComesBackAsItWasSent(t *testing.T) {
 	})
 }
 
+func TestOnlyWritesCountRowsAndOnlyInsertsHaveARowID(t *testing.T) {
+	c := start(t)
+	for _, step := range [][2]string{
+		{"CREATE TABLE t (id INTEGER PRIMARY KEY, a)", "0 null"},
+		{"INSERT INTO t VALUES (4, 1), (5, 1)", `2 "5"`},
+		{"; /* select */ -- update\n insert or ignore into t values (5, 1)", `0 "5"`},
+		{"UPDATE t SET a = 2", "2 null"},
+		{"REPLACE INTO t VALUES (6, 1)", `1 "6"`},
+		{`WITH RECURSIVE replace(a) AS (SELECT ') delete'), "update" AS NOT MATERIALIZED (SELECT (1)) INSERT INTO t SELECT 7, a FROM replace`, `1 "7"`},
+		{"WITH x AS (SELECT 7) DELETE FROM t WHERE id IN x", "1 null"},
+		{"WITH x AS (SELECT 7) SELECT replace('a', 'b', 'c')", "0 null"},
+		{"EXPLAIN QUERY PLAN INSERT INTO t VALUES (?, :a)", "0 null"},
+		{"CREATE VIRTUAL TABLE search USING fts5(body)", "0 null"},
+		{"BEGIN", "0 null"},
+		{"INSERT INTO search VALUES ('hare')", `1 "1"`},
+		{"COMMIT", "0 null"},
+		{"CREATE TABLE child (parent REFERENCES t)", "0 null"},
+		{"DROP TABLE t", "0 null"},
+	} {
+		var got struct {
+			Affected int             `json:"affected_row_count"`
+			RowID    json.RawMessage `json:"last_insert_rowid"`
+		}
+		r := c.send(execute(step[0]))[0]
+		if err := json.Unmarshal(r.Response.Result, &got); err != nil || fmt.Sprintf("%d %s", got.Affected, got.RowID) != step[1] {
+			t.Errorf("%s: got %s %v, want %s", step[0], r.Response.Result, r.Error, step[1])
+		}
+	}
+}
+
 func TestStatementsThatCannotRunSayWhy(t *testing.T) {
 	c := start(t)
 	const one = `{"type": "integer", "value": "1"}`
 	c.fails(execute("SELECT * FROM missing"), "SQLITE_UNKNOWN", "SQLite error: no such table: missing")
-	c.fails(execute(`SELECT "text"`), "SQLITE_UNKNOWN", "no such column")
+	c.fails(execute(`SELECT "text"`), "SQL_INPUT_ERROR", "no such column")
+	for _, sql := range []string{"SELEC 1", "SELECT 'a", "SELECT ("} {
+		c.fails(execute(sql), "SQL_PARSE_ERROR", "could not be parsed")
+		c.fails(sequence("SELECT 1; "+sql), "SQL_PARSE_ERROR", "could not be parsed")
+	}
+	c.fails(sequence("SELECT json('{')"), "SQLITE_UNKNOWN", "malformed JSON")
 	c.fails(execute(" -- nothing"), "SQL_NO_STATEMENT", "")
 	c.fails(execute("SELECT 1; PRAGMA foreign_keys = off"), "SQL_MANY_STATEMENTS", "")
 	c.want("PRAGMA foreign_keys", "1")
@@ -192,6 +227,8 @@ func TestExtensionsOfTheServiceAreThere(t *testing.T) {
 	c.want("SELECT body FROM search WHERE search MATCH 'hare'", "a quick hare")
 	c.want("SELECT id FROM boxes WHERE low < 3", "1")
 	c.want(`SELECT length(id), '{"a": 2}' ->> 'a', 'abc' REGEXP 'b.', sqrt(9) FROM posts, generate_series(1, 1) LIMIT 1`, "36 2 1 3")
+	c.want("SELECT uuid_str(uuid_blob('{550E8400-E29B-41D4-A716-446655440000}'))", "550e8400-e29b-41d4-a716-446655440000")
+	c.want("SELECT coalesce(uuid_str('x'), uuid_str(NULL), uuid_blob(x'00'), uuid_blob(5), 'none')", "none")
 	c.want("SELECT name FROM pragma_table_info('posts')", "body, id, title")
 	c.want("PRAGMA journal_mode", "wal")
 }

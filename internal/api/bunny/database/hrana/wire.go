@@ -149,12 +149,7 @@ type changes struct {
 	RowID    *int64 `json:"last_insert_rowid,string"`
 }
 
-func changesOf(sink *sqlite.Sink) changes {
-	if sink.Changed == 0 {
-		return changes{}
-	}
-	return changes{sink.Changed, &sink.RowID}
-}
+func changesOf(sink *sqlite.Sink) changes { return changes{sink.Changed, sink.RowID} }
 
 // batchResult has nil in both lists for a step that was skipped.
 type batchResult struct {

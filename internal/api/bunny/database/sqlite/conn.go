@@ -81,7 +81,8 @@ func (c *Conn) configure() error {
 		c.memory.finishing = true
 		return !c.vetoCommit
 	})
-	if err := errors.Join(c.raw.BusyTimeout(lockWait), fts5.Register(c.raw), rtree.Register(c.raw), uuid.Register(c.raw)); err != nil {
+	if err := errors.Join(c.raw.BusyTimeout(lockWait),
+		fts5.Register(c.raw), rtree.Register(c.raw), uuid.Register(c.raw), replaceUUIDConversions(c.raw)); err != nil {
 		return err
 	}
 	// With temp_store in memory, no sort or index writes a file of its own.
@@ -106,7 +107,7 @@ func (c *Conn) call(ctx context.Context, fn func() error) (err error) {
 	defer cancel(nil)
 	defer context.AfterFunc(c.file.closed, func() { cancel(errClosed()) })()
 	c.raw.SetInterrupt(ctx)
-	c.refusal, c.memory.finishing, c.memory.refused = "", false, false
+	c.refusal, c.memory.finishing, c.memory.lack = "", false, noLack
 
 	// The driver panics when the connection's memory or stack is used up.
 	defer func() {

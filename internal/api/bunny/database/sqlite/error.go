@@ -37,15 +37,19 @@ func ErrBudget(b *budget.Budget) *Error {
 		"Too little is free of the %d MB of memory that all of bunnysim's SQL shares. Try again, or run fewer large statements at once.", b.Size()>>20)}
 }
 
+// errExhausted is for a panic of the driver. Its stack has a fixed size of 64 KB.
 func (c *Conn) errExhausted(cause any) *Error {
-	const closed = " The connection is closed, and its transaction was rolled back."
-	if c.memory.refused {
-		err := ErrBudget(c.file.limits.Budget)
-		err.Message += closed
-		return err
+	err := &Error{Code: "SQLITE_NOMEM"}
+	switch c.memory.lack {
+	case overBudget:
+		err = ErrBudget(c.file.limits.Budget)
+	case overLimit:
+		err.Message = fmt.Sprintf("The statement needs more than a connection's %d MB of memory.", c.file.limits.Memory>>20)
+	default:
+		err.Message = fmt.Sprintf("The statement nests too deeply for bunnysim, which takes about 200 terms of a UNION ALL and 300 levels of an expression (%v).", cause)
 	}
-	return &Error{Code: "SQLITE_NOMEM", Message: fmt.Sprintf(
-		"The statement needs more than a connection's %d MB of memory, or nests too deeply (%v).", c.file.limits.Memory>>20, cause) + closed}
+	err.Message += " The connection is closed, and its transaction was rolled back."
+	return err
 }
 
 // explain gives an error of the driver or the system the words of libSQL's server.
@@ -57,7 +61,12 @@ func (f *File) explain(err error) *Error {
 	errors.As(err, &code)
 	// The driver puts the code's text before SQLite's own message.
 	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), code.Error()+": "), "sqlite3: ")
+	located, _ := errors.AsType[*sqlite3.Error](err)
 	switch {
+	case code == sqlite3.ERROR && isSyntaxError(message):
+		return &Error{Code: "SQL_PARSE_ERROR", Message: fmt.Sprintf("SQL string could not be parsed: %.1000s", message)}
+	case code == sqlite3.ERROR && located != nil && located.SQL() != "":
+		return &Error{Code: "SQL_INPUT_ERROR", Message: fmt.Sprintf("SQL input error: %.1000s", message)}
 	case code == sqlite3.FULL:
 		message += fmt.Sprintf(": the database is at its limit of %d MB, or the disk of bunnysim's data folder is full", f.limits.Size/1e6)
 	case errors.Is(err, syscall.ENOSPC):
@@ -68,6 +77,11 @@ func (f *File) explain(err error) *Error {
 		message += ": the token or the connection is read-only"
 	}
 	return &Error{Code: codeName(code), Message: fmt.Sprintf("SQLite error: %.1000s", message)}
+}
+
+func isSyntaxError(message string) bool {
+	return message == "incomplete input" || strings.HasPrefix(message, "unrecognized token: ") ||
+		strings.HasPrefix(message, "near ") && strings.HasSuffix(message, ": syntax error")
 }
 
 func codeName(code sqlite3.ErrorCode) string {

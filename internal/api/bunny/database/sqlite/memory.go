@@ -27,9 +27,17 @@ type memory struct {
 	limit int64
 	// finishing lets a commit or a close overdraw the budget: cut short, its outcome would be unknown.
 	finishing bool
-	// refused says that the budget had no room during the current call.
-	refused bool
+	// lack is why the memory last failed to grow, during the current call.
+	lack lack
 }
+
+type lack int
+
+const (
+	noLack lack = iota
+	overLimit
+	overBudget
+)
 
 // install puts m between SQLite and the driver. The driver has no hook for
 // that, and its callbacks come too seldom: one row can take all of a
@@ -58,11 +66,12 @@ func (m *memory) install(raw *sqlite3.Conn) error {
 func (m *memory) Grow(pages, maxPages int64) int64 {
 	switch size := int64(len(*m.Slice())) + pages*memoryPage; {
 	case size > m.limit:
+		m.lack = overLimit
 		return -1
 	case m.finishing:
 		m.share.Set(size)
 	case !m.share.Grow(size):
-		m.refused = true
+		m.lack = overBudget
 		return -1
 	}
 	return m.linearMemory.Grow(pages, maxPages)

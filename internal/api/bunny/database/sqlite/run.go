@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -26,8 +25,10 @@ type Sink struct {
 	// Row must not keep the slice.
 	Row func([]Value) error
 
-	// Changed counts the rows that the statement wrote. If there are any, RowID is the connection's last inserted one.
-	Changed, RowID int64
+	// Changed counts the rows that an INSERT, UPDATE or DELETE wrote.
+	Changed int64
+	// RowID is the connection's last inserted one. It is set after an INSERT, even one that wrote nothing.
+	RowID *int64
 }
 
 // Run runs one statement.
@@ -35,10 +36,7 @@ func (c *Conn) Run(ctx context.Context, s Statement, sink *Sink) error {
 	return c.call(ctx, func() error {
 		return c.measure(func() error {
 			return c.prepared(s.SQL, func(stmt *sqlite3.Stmt) error {
-				if err := bind(ctx, stmt, s); err != nil {
-					return err
-				}
-				return c.step(stmt, sink)
+				return c.execute(ctx, stmt, s, sink)
 			})
 		})
 	})
@@ -67,7 +65,7 @@ func (c *Conn) Describe(ctx context.Context, sql string) (d Description, err err
 	err = c.call(ctx, func() error {
 		return c.prepared(sql, func(stmt *sqlite3.Stmt) error {
 			d = Description{Columns: columns(stmt), ReadOnly: stmt.ReadOnly()}
-			d.Explain = strings.HasPrefix(strings.ToUpper(strings.TrimSpace(sql)), "EXPLAIN")
+			d.Explain = verb(sql) == "EXPLAIN"
 			for i := 1; i <= stmt.BindCount() && ctx.Err() == nil; i++ {
 				d.Params = append(d.Params, stmt.BindName(i))
 			}
@@ -130,8 +128,27 @@ func (c *Conn) holdsStatement(sql string) bool {
 	return stmt != nil || err != nil
 }
 
+func (c *Conn) execute(ctx context.Context, stmt *sqlite3.Stmt, s Statement, sink *Sink) error {
+	does := verb(s.SQL)
+	// A plan can be asked for without arguments.
+	if does != "EXPLAIN" || len(s.Args)+len(s.Named) > 0 {
+		if err := bind(ctx, stmt, s); err != nil {
+			return err
+		}
+	}
+	if err := c.step(stmt, sink); err != nil {
+		return err
+	}
+	switch does {
+	case "INSERT", "REPLACE":
+		sink.Changed, sink.RowID = c.raw.Changes(), new(c.raw.LastInsertRowID())
+	case "UPDATE", "DELETE":
+		sink.Changed = c.raw.Changes()
+	}
+	return nil
+}
+
 func (c *Conn) step(stmt *sqlite3.Stmt, sink *Sink) error {
-	before := c.raw.TotalChanges()
 	// The first step prepares the statement again if the schema has changed, so the columns come after it.
 	more := stmt.Step()
 	if stmt.Err() == nil && sink.Columns != nil {
@@ -151,9 +168,6 @@ func (c *Conn) step(stmt *sqlite3.Stmt, sink *Sink) error {
 		if err := sink.Row(row); err != nil {
 			return err
 		}
-	}
-	if stmt.Err() == nil && c.raw.TotalChanges() != before {
-		sink.Changed, sink.RowID = c.raw.Changes(), c.raw.LastInsertRowID()
 	}
 	return stmt.Err()
 }
