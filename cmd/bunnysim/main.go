@@ -1,4 +1,8 @@
 // Command bunnysim is a local emulator of bunny.net's Magic Containers.
+//
+// Go would listen with Multipath TCP, which takes longer to open and is of no use on one machine.
+//
+//go:debug multipathtcp=0
 package main
 
 import (
