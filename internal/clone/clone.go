@@ -12,6 +12,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -57,7 +58,12 @@ func Run(ctx context.Context, target *client.Client, out io.Writer, options Opti
 		case http.StatusOK:
 			fmt.Fprintf(out, "copied   %s%s\n", name, r.remark())
 		case http.StatusConflict:
-			fmt.Fprintf(out, "skipped  %s: that ID is there already\n", name)
+			if other := r.otherOwner(ctx, target); other != "" {
+				fmt.Fprintf(out, "refused  %s: its ID is taken by %.64q, which copies that refer to it now get\n", name, other)
+				refused++
+			} else {
+				fmt.Fprintf(out, "skipped  %s: that ID is there already\n", name)
+			}
 		case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
 			fmt.Fprintf(out, "refused  %s: %q\n", name, err)
 			refused++
@@ -86,6 +92,20 @@ func statusOf(err error) int {
 	return 0
 }
 
+// otherOwner names the target's resource that has r's ID and is no copy of r, if there is one.
+func (r resource) otherOwner(ctx context.Context, target *client.Client) string {
+	// Apps and registries can be renamed, and zones cannot.
+	if strings.HasPrefix(r.list, "/mc/") {
+		return ""
+	}
+	body, _ := target.Read(ctx, r.list+"/"+url.PathEscape(r.text(r.id))) // a target that fails is reported by the next request
+	value, _ := decode(body)
+	if name := asObject(value).text(r.name); !strings.EqualFold(name, r.text(r.name)) {
+		return name
+	}
+	return ""
+}
+
 func (r resource) remark() string {
 	if r.object["isPublic"] == false && r.object["isPlatformManaged"] != true {
 		return ", without its password, which no API gives out"
@@ -94,10 +114,13 @@ func (r resource) remark() string {
 }
 
 func explain(out io.Writer, secrets, sawKey bool) {
-	fmt.Fprintln(out, "\nCopied apps are undeployed. Files and the data of volumes are not copied.")
+	fmt.Fprintln(out, "\nCopied apps are undeployed. Databases, edge scripts and Shield are not copied, nor are files and the data of volumes.")
 	if !secrets {
 		fmt.Fprintln(out, "Variables are empty, and zones have new passwords and keys. --secrets copies those too.")
-	} else if sawKey {
+	} else {
+		fmt.Fprintln(out, "Variables still lead to production: change those of databases and other services before you deploy an app.")
+	}
+	if sawKey {
 		fmt.Fprintln(out, "The account's API key was taken out of the values that held it.")
 	}
 }

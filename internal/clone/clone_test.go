@@ -134,6 +134,10 @@ func TestSecretsStayBehindAndTheKeyAlways(t *testing.T) {
 	for _, secrets := range []bool{false, true} {
 		target := servertest.Sim(t)
 		out := testkit.Value(run(t, target, before(t, source.Server, func(http.ResponseWriter, *http.Request) bool { return false }), secrets))(t)
+		wantIn(t, out, "Databases, edge scripts and Shield")
+		if strings.Contains(out, "still lead to production") != secrets {
+			t.Errorf("with secrets %v:\n%s", secrets, out)
+		}
 		stored := string(testkit.Value(os.ReadFile(target.Store.Path()))(t))
 		for text, want := range map[string]bool{"hush": secrets, password: secrets, key: false, "BUNNY_API_KEY": true} {
 			if strings.Contains(stored, text) != want || strings.Contains(out+target.Log(), text) {
@@ -143,6 +147,16 @@ func TestSecretsStayBehindAndTheKeyAlways(t *testing.T) {
 		if status := target.App(holder.ID).WaitStatus("inactive"); len(status.Pods()) > 0 {
 			t.Errorf("the copy has pods: %+v", status)
 		}
+	}
+}
+
+func TestKeyIsTakenOutOfARuleWithANotice(t *testing.T) {
+	source, target := servertest.Sim(t), servertest.Sim(t)
+	source.Call("POST", "/pullzone", `{"Name": "front", "OriginUrl": "http://127.0.0.1", "EdgeRules": [{"ActionType": 6, "Enabled": true,
+		"ActionParameter1": "AccessKey", "ActionParameter2": "`+key+`", "Triggers": [{"Type": 0, "PatternMatches": ["*"]}]}]}`).Want(http.StatusCreated)
+	wantIn(t, testkit.Value(run(t, target, source.BaseURL, false))(t), "API key was taken out")
+	if body := target.Call("GET", "/pullzone", "").Body; strings.Contains(body, key) {
+		t.Errorf("the key is in %s", body)
 	}
 }
 
@@ -201,4 +215,14 @@ func TestSourceThatFailsOrRedirectsCopiesNothing(t *testing.T) {
 		wantIn(t, fmt.Sprint(err), "nothing was copied", reason)
 	}
 	wantIn(t, target.Call("GET", "/mc/apps", "").Body, `"items":[]`)
+}
+
+func TestAnotherZoneOfTheSameIDIsNotTakenForTheCopy(t *testing.T) {
+	source, target := servertest.Sim(t), servertest.Sim(t)
+	for server, name := range map[*servertest.Server]string{source: "theirs", target: "ours"} {
+		server.Call("POST", "/storagezone", `{"Name": "`+name+`", "Region": "DE"}`).Want(http.StatusCreated)
+	}
+	out, err := run(t, target, source.BaseURL, false)
+	wantIn(t, fmt.Sprint(err), "1 of ")
+	wantIn(t, out, `refused  storage zone "theirs"`, `its ID is taken by "ours"`)
 }

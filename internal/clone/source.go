@@ -60,7 +60,7 @@ type source struct {
 func newSource(address, key string) (*source, error) {
 	u, err := url.Parse(address)
 	switch {
-	case err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || u.RawQuery != "" || u.Fragment != "":
+	case err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || u.User != nil || strings.ContainsAny(address, "?#"):
 		// It is not repeated, since it may hold a password.
 		return nil, errors.New("--from must be a plain URL such as " + DefaultSource)
 	case u.Scheme == "http" && !isLoopback(u.Hostname()):
