@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -134,6 +136,8 @@ func TestBadPushesAreRefusedWithTheCause(t *testing.T) {
 	} {
 		contains(t, r.want(http.StatusBadRequest, c[0], c[1]).body, c[2])
 	}
+	// A push asks this first, and would end at a refusal that has no body to give the cause in.
+	r.want(http.StatusNotFound, "HEAD /v2/web/blobs/"+digestOf("x"), "")
 	equal(t, "catalog", `{"repositories":[]}`+"\n", r.want(http.StatusOK, "GET /v2/_catalog", "").body)
 }
 
@@ -189,4 +193,32 @@ func TestPlatformRegistryIsListedAndLookedUp(t *testing.T) {
 		found := s.Call("POST", "/mc/registries/images/find", `{"image": "`+host+`default/web:1", "registryIds": [1157]}`).Want(http.StatusOK)
 		contains(t, found.Body, `"registryHostname":"`+r.host()+`","isPublic":false,"imageTag":"1","imageDigest":"`+digest)
 	}
+}
+
+func TestBlobThatAResetCutShortIsNotRecorded(t *testing.T) {
+	dir := t.TempDir()
+	r := registry{servertest.Sim(t, inDir(dir)).Client, t}
+	upload := r.want(http.StatusAccepted, "POST /v2/a/b/blobs/uploads/", "").header.Get("Location")
+	body, feed := io.Pipe()
+	var patch sync.WaitGroup
+	patch.Go(func() {
+		request, _ := http.NewRequest(http.MethodPatch, r.BaseURL+upload, body)
+		request.SetBasicAuth("token", r.Key)
+		if response, err := r.HTTP.Do(request); err == nil {
+			response.Body.Close()
+		}
+	})
+	testkit.Value(feed.Write([]byte("abc")))(t)
+	testkit.Eventually(t, "the first bytes", func() bool {
+		content, _ := os.ReadFile(contentFiles(t, filepath.Join(dir, "registry"))[0])
+		return len(content) > 0
+	})
+	r.Call("POST", "/_sim/reset", "").Want(http.StatusNoContent)
+	testkit.Must(t, feed.Close())
+	patch.Wait()
+
+	r.Push("default/web:1", someImage(t))
+	r.want(http.StatusServiceUnavailable, "PUT "+upload+"?digest="+digestOf("abc"), "")
+	r.want(http.StatusCreated, "POST /v2/a/b/blobs/uploads/?digest="+digestOf("abc"), "abc")
+	equal(t, "blob", "abc", r.want(http.StatusOK, "GET /v2/a/b/blobs/"+digestOf("abc"), "").body)
 }

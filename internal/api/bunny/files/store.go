@@ -134,7 +134,7 @@ func (s *Store) Update(fn func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	tx := &Tx{}
+	tx := &Tx{store: s}
 	if err := index.Update(tx.run(fn)); err != nil {
 		return orClosed(err)
 	}

@@ -53,7 +53,9 @@ type Totals struct {
 type Tx struct {
 	// bolt is nil in a view of a store that was never written to.
 	bolt *bolt.Tx
-	err  error
+	// store is nil in a view.
+	store *Store
+	err   error
 
 	added   Totals
 	kept    []*Draft
@@ -132,6 +134,9 @@ func (tx *Tx) Children(prefix, delimiter, after string) iter.Seq[Entry] {
 func (tx *Tx) Put(key string, draft *Draft, labels Labels) (Entry, error) {
 	if !draft.sealed {
 		return Entry{}, errors.New("the draft is not sealed")
+	}
+	if draft.store != tx.store { // its own was removed, and the content with it
+		return Entry{}, ErrClosed
 	}
 	tx.kept = append(tx.kept, draft)
 	tx.added.Files++

@@ -119,7 +119,10 @@ func (reg *Registry) serve(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	c := &call{Images: reg.Of(account), route: parseRoute(r.URL.Path), account: account, uploads: &reg.uploads, w: w, r: r}
-	if err := c.check(); err != nil {
+	if err := c.check(); err != nil && c.kind == blobRoute && r.Method == http.MethodHead {
+		// A push asks this first. It then goes on to a request whose refusal can give the cause.
+		return refuse(http.StatusNotFound, "BLOB_UNKNOWN", "There is no such blob.")
+	} else if err != nil {
 		return err
 	}
 	operation := c.operations()[r.Method]
