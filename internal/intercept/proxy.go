@@ -168,6 +168,10 @@ func (p *Proxy) emulate(w http.ResponseWriter, r *http.Request) {
 
 // forward passes a request on as it came, but for what direct changes.
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, transport http.RoundTripper, direct func(*http.Request)) {
+	// net/http sends no "100 Continue" for an empty body, and the AWS CLI then hangs on the connection's next upload.
+	if r.ContentLength == 0 && r.Header.Get("Expect") != "" {
+		w.Header().Set("Connection", "close")
+	}
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			// The reverse proxy has dropped these.

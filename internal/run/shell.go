@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/display"
@@ -69,7 +70,7 @@ func UsersShell() string {
 }
 
 // powerShellQuote matches all that ends a single-quoted string there, typographic quotes included.
-var powerShellQuote = regexp.MustCompile("['\u2018-\u201b]")
+var powerShellQuote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("['\u2018-\u201b]") })
 
 // assignment returns how a shell exports a variable, whatever its value holds, or removes it.
 func assignment(shell string) (func(api.Variable) string, error) {
@@ -93,7 +94,7 @@ func assignment(shell string) (func(api.Variable) string, error) {
 			if v.Unset {
 				return "$env:" + v.Name + " = $null"
 			}
-			return fmt.Sprintf("$env:%s = '%s'", v.Name, powerShellQuote.ReplaceAllString(v.Value, "$0$0"))
+			return fmt.Sprintf("$env:%s = '%s'", v.Name, powerShellQuote().ReplaceAllString(v.Value, "$0$0"))
 		}, nil
 	}
 	return nil, fmt.Errorf("--shell must be one of sh, fish, powershell, not %q", shell)

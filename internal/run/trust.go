@@ -2,13 +2,16 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/intercept"
 )
 
@@ -39,6 +42,16 @@ func (d *destination) trust(scratch string, ours ...[]byte) error {
 	}
 	d.bundle = filepath.Join(scratch, "bundle.pem")
 	return errors.Join(err, os.WriteFile(d.bundle, join(roots, filesNamedBy("CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE")), 0o600))
+}
+
+// needsAWSBundle reports whether AWS's clients would pass over the usual variables for roots: Go does
+// except on Linux, and all do for a bundle of the user's. Else AWS_CA_BUNDLE stays unset, since rclone 1.60 fails with it.
+func needsAWSBundle(to api.Destination) bool {
+	if runtime.GOOS != "linux" || to.Inherited("AWS_CA_BUNDLE") != "" {
+		return true
+	}
+	config, _ := os.ReadFile(cmp.Or(to.Inherited("AWS_CONFIG_FILE"), filepath.Join(to.Inherited("HOME"), ".aws", "config"))) // few have one
+	return bytes.Contains(config, []byte("ca_bundle"))
 }
 
 // trustInShell writes a bundle that outlasts the command. It is named by its

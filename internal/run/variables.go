@@ -63,7 +63,7 @@ func (d destination) variables(chosen []api.Vendor, inherited []string) []api.Va
 			// The proxy honours the user's exceptions. A client that did would take production names past it.
 			api.Set("", "NO_PROXY", "no_proxy"),
 			api.Set("1", "NODE_USE_ENV_PROXY"))
-		if d.bundle != "" {
+		if d.bundle != "" && needsAWSBundle(to) {
 			all = append(all, api.Set(d.bundle, "AWS_CA_BUNDLE")...) // for S3 at a production name
 		}
 	}

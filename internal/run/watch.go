@@ -63,7 +63,8 @@ func (f feed[T]) watch(ctx context.Context, see func(T)) (finish func() error, e
 	}, nil
 }
 
-// watchRefusals prints what a server in another process refuses our account.
+// watchRefusals prints what a server in another process refuses our account. Like that
+// server's log, it leaves out a status that has no reason, such as the 404 of a check for a file.
 func (r *runner) watchRefusals(ctx context.Context, sim *client.Client) (finish func() error, err error) {
 	return feed[api.Exchange]{
 		stored: func(ctx context.Context, after uint64, last int) ([]api.Exchange, error) {
@@ -74,7 +75,7 @@ func (r *runner) watchRefusals(ctx context.Context, sim *client.Client) (finish 
 		},
 		seq: func(e api.Exchange) uint64 { return e.Seq },
 	}.watch(ctx, func(e api.Exchange) {
-		if e.Status >= http.StatusBadRequest {
+		if e.Status >= http.StatusBadRequest && len(e.Reasons) > 0 {
 			r.log.Warn("refused", "method", e.Method, "path", e.Path, "status", e.Status, "reason", strings.Join(e.Reasons, "; "))
 		}
 	})

@@ -1,11 +1,14 @@
 package run_test
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/bunnysim/bunnysim/internal/server/servertest"
+	"github.com/bunnysim/bunnysim/internal/testkit"
 )
 
 func TestAWSClientsAreLeftNoWayToRealCredentialsOrEndpoints(t *testing.T) {
@@ -27,5 +30,14 @@ func TestAWSClientsAreLeftNoWayToRealCredentialsOrEndpoints(t *testing.T) {
 	shell.Env = inherited
 	if got, err := shell.Output(); err != nil || strings.TrimSpace(string(got)) != want {
 		t.Errorf("env gave %q (%v), want %q", got, err, want)
+	}
+}
+
+func TestAUsersOwnAWSBundleGivesWayToOneWithTheLocalCA(t *testing.T) {
+	t.Parallel()
+	config := filepath.Join(t.TempDir(), "config")
+	testkit.Must(t, os.WriteFile(config, []byte("[default]\nca_bundle = /company.pem\n"), 0o600))
+	for _, own := range []string{"AWS_CA_BUNDLE=/company.pem", "AWS_CONFIG_FILE=" + config} {
+		script(t, []string{own}, `test "$AWS_CA_BUNDLE" = "$SSL_CERT_FILE"`).want(0)
 	}
 }

@@ -45,6 +45,20 @@ func TestRealKeysAreReplaced(t *testing.T) {
 		want(0, "local local local local kept 1")
 }
 
+func TestThePasswordOfAnEmulatedZoneIsKeptAndChecksForFilesAreNotPrinted(t *testing.T) {
+	t.Parallel()
+	s := servertest.Sim(t)
+	zone := servertest.JSON[struct{ Password string }](s.Call(http.MethodPost, "/storagezone", `{"Name": "files", "Region": "DE"}`))
+	env := []string{"BUNNY_STORAGE_ACCESS_KEY=" + zone.Password, "BUNNY_STORAGE_API_KEY=01234567-89ab-cdef-0123456789ab-cdef-0123"}
+	r := script(t, env, `echo $BUNNY_STORAGE_API_KEY
+		for how in -I -XDESCRIBE; do
+			curl -s $how -o /dev/null -w '%{http_code}\n' -H "AccessKey: $BUNNY_STORAGE_ACCESS_KEY" "$BUNNYSIM_URL/files/missing"
+		done`, "--url", s.BaseURL).want(0, "local", "404", "404")
+	if r.stderr != "" {
+		t.Errorf("run printed %s", r.stderr)
+	}
+}
+
 func TestRefusedRequestsArePrintedWithAllReasons(t *testing.T) {
 	t.Parallel()
 	s := servertest.Sim(t)

@@ -3,10 +3,13 @@ package s3_test
 import (
 	"crypto/md5"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
@@ -103,4 +106,16 @@ func TestUploadsAreListedAbortedAndExpire(t *testing.T) {
 	equal(t, "expired", "NoSuchKey", codeOf(old.tryPart(2, "x")))
 	z.startMultipart("new")
 	equal(t, "left", []string{"new"}, z.uploads(""))
+}
+
+func TestPartWithoutAnUploadDoesNotReplaceTheObject(t *testing.T) {
+	z := newZone(t)
+	z.put("a", "whole")
+	request := testkit.Value(http.NewRequest(http.MethodPut, z.server.BaseURL+"/files/a?partNumber=2", nil))(t)
+	login := aws.Credentials{AccessKeyID: bucket, SecretAccessKey: z.Password}
+	url, _, err := v4.NewSigner().PresignHTTP(t.Context(), login, request, "UNSIGNED-PAYLOAD", "s3", "de", time.Now())
+	testkit.Must(t, err)
+	_, _, refusal := z.send("PUT", url, "part")
+	contains(t, refusal, "no such multipart upload")
+	equal(t, "content", "whole", z.get(object("a")))
 }

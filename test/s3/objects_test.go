@@ -56,6 +56,7 @@ func TestRangesAndConditions(t *testing.T) {
 	} {
 		equal(t, "code", want, codeOf(z.GetObject(t.Context(), with(change))))
 	}
+	equal(t, "an ETag without quotes", "NotModified", codeOf(z.GetObject(t.Context(), with(func(i *s3.GetObjectInput) { i.IfNoneMatch = new(strings.Trim(etag, `"`)) }))))
 }
 
 func TestChecksumsAreChecked(t *testing.T) {
@@ -126,6 +127,9 @@ func TestWhatThePlatformLacksIsRefusedOrWarnedOf(t *testing.T) {
 		Bucket: new(bucket), Delete: &types.Delete{Objects: []types.ObjectIdentifier{{Key: new("a")}}},
 	})))
 	equal(t, "PutObjectAcl", "NotImplemented", codeOf(z.PutObjectAcl(t.Context(), &s3.PutObjectAclInput{Bucket: new(bucket), Key: new("a"), ACL: "public-read"})))
+	form := testkit.Value(s3.NewPresignClient(z.Client).PresignPostObject(t.Context(), upload("a", "")))(t)
+	_, _, refusal := z.send("POST", form.URL, "", "Content-Type", "multipart/form-data; boundary=b")
+	contains(t, refusal, "Presign a PUT")
 	equal(t, "content", "content", z.get(object("a")))
 
 	z.server.Call("POST", "/_sim/faults", `{"path": "/files/*", "status": 503, "count": 1}`).Want(http.StatusCreated)

@@ -167,3 +167,20 @@ func TestControlAPIShowsFilesAsDownloads(t *testing.T) {
 	equal(t, "download", []string{"<script>alert(1)</script>", "application/octet-stream"}, []string{file.Body, file.Header.Get("Content-Type")})
 	otherAccount(s.Client, "other").Call("GET", "/_sim/storage/files/file?path=site/index.html", "").Want(http.StatusNotFound)
 }
+
+func TestTypesOfWebFilesDoNotDependOnTheMachine(t *testing.T) {
+	z := newZone(t, servertest.Sim(t).Client, "files")
+	for name, want := range map[string]string{
+		"0.ts": "video/mp2t", "A.M3U8": "application/vnd.apple.mpegurl", "site.webmanifest": "application/manifest+json",
+		"app.js.map": "application/json", "font.woff2": "font/woff2", "a.png": "image/png", "none": "application/octet-stream",
+	} {
+		z.put(name, "x")
+		equal(t, name, want, z.want(http.StatusOK, "GET "+name, "").header.Get("Content-Type"))
+	}
+}
+
+func TestEmptyFileHasNoLastBytes(t *testing.T) {
+	z := newZone(t, servertest.Sim(t).Client, "files")
+	z.put("empty", "")
+	equal(t, "range", "", z.want(http.StatusOK, "GET empty", "", "Range", "bytes=-8").header.Get("Content-Range"))
+}

@@ -42,5 +42,8 @@ func Refusal(err error) error {
 func Serve(w http.ResponseWriter, r *http.Request, entry Entry, content io.ReadSeeker) {
 	w.Header().Set("Content-Type", entry.ContentType)
 	w.Header().Set("ETag", `"`+entry.ETag+`"`)
+	if entry.Size == 0 { // ServeContent would answer a range of the last bytes with "0--1/0"
+		r.Header.Del("Range")
+	}
 	http.ServeContent(w, r, "", entry.Changed, content)
 }

@@ -5,16 +5,12 @@ import (
 	"crypto/md5"
 	"encoding/hex"
 	"io"
-	"mime"
 	"net/http"
-	"path"
 	"strings"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/files"
 )
-
-const maxContentType = 256
 
 func (a Access) list(w http.ResponseWriter, folder string) error {
 	entries := []entryAnswer{}
@@ -56,19 +52,6 @@ func (a Access) download(w http.ResponseWriter, r *http.Request, key string) err
 	defer content.Close()
 	entry.ContentType = TypeOf(entry, "application/octet-stream")
 	files.Serve(w, r, entry, content)
-	return nil
-}
-
-// TypeOf returns the type that a file was stored with, else that of its extension, else fallback.
-func TypeOf(entry files.Entry, fallback string) string {
-	return cmp.Or(entry.ContentType, mime.TypeByExtension(path.Ext(entry.Key)), fallback)
-}
-
-// CheckType refuses a content type that is too long to store.
-func CheckType(contentType string) error {
-	if len(contentType) > maxContentType {
-		return api.Errorf(http.StatusBadRequest, "The content type has %d bytes, and the limit is %d.", len(contentType), maxContentType)
-	}
 	return nil
 }
 

@@ -97,10 +97,15 @@ func (s *Storage) serveFiles(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Allow", fileMethods)
 		return api.Errorf(http.StatusMethodNotAllowed, "The file API takes %s, not %.20s.", fileMethods, r.Method)
 	}
-	if errors.Is(err, files.ErrNotFound) {
-		return api.Errorf(http.StatusNotFound, "Object Not Found")
+	if !errors.Is(err, files.ErrNotFound) {
+		return err
 	}
-	return err
+	const notFound = "Object Not Found"
+	if r.Method == http.MethodHead || r.Method == methodDescribe { // clients ask so whether a file exists, which is nothing for the log
+		writeStatus(w, http.StatusNotFound, notFound)
+		return nil
+	}
+	return api.Errorf(http.StatusNotFound, notFound)
 }
 
 // authorize answers 401 for each of several causes, as the platform does, but says which.

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -26,10 +27,20 @@ func (z Zone) password(tx *state.Tx, p permission) (string, error) {
 }
 
 func (z Zone) resetPassword(tx *state.Tx, p permission) error {
-	var b [18]byte
+	var b [14]byte
 	_, _ = rand.Read(b[:]) // it never fails
-	password := fmt.Sprintf("%x-%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:14], b[14:16], b[16:])
+	password := withCheckDigits(fmt.Sprintf("%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:]))
 	return state.Secrets.Put(tx, z.secretID(p), workload.Secret{Value: password})
+}
+
+func withCheckDigits(random string) string {
+	sum := sha256.Sum256([]byte("bunnysim " + random))
+	return fmt.Sprintf("%s-%x-%x", random, sum[:2], sum[2:4])
+}
+
+// IsLocalPassword reports whether bunnysim made a password, which then opens nothing on the platform.
+func IsLocalPassword(key string) bool {
+	return looksLikePassword(key) && key == withCheckDigits(key[:len(key)-len("-0000-0000")])
 }
 
 func (z Zone) ensurePasswords(tx *state.Tx) (err error) {

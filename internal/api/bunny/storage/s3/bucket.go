@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny/files"
 )
 
@@ -32,8 +33,12 @@ func (c *call) bucketLocation() error {
 }
 
 // createBucket gives the answer that tools such as rclone, which create a bucket to be sure of it, go on after.
+// So it is not logged as a refusal.
 func (c *call) createBucket() error {
-	return refuse(http.StatusConflict, "BucketAlreadyOwnedByYou", "The zone %s exists. Zones are created with POST /storagezone.", c.Name)
+	writeError(c.w, c.r, &api.Error{
+		Status: http.StatusConflict, Code: "BucketAlreadyOwnedByYou", Detail: "The zone " + c.Name + " exists. Zones are created with POST /storagezone.",
+	})
+	return nil
 }
 
 type object struct {

@@ -31,7 +31,9 @@ func (c *call) getObject() error {
 	defer content.Close()
 	if unchanged, err := checkConditions(c.r.Header, "", entry); err != nil {
 		return err
-	} else if !unchanged && c.r.Method == http.MethodGet {
+	} else if unchanged { // http.ServeContent would miss an ETag without its quotes
+		c.r.Header.Set("If-None-Match", quoted(entry.ETag))
+	} else if c.r.Method == http.MethodGet {
 		var first int64
 		if n, _ := fmt.Sscanf(c.r.Header.Get("Range"), "bytes=%d-", &first); n == 1 && first >= entry.Size {
 			return refuse(http.StatusRequestedRangeNotSatisfiable, "InvalidRange", "The range starts past the object's %d bytes.", entry.Size)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,11 +29,14 @@ type Config struct {
 	Warn func(message string, pairs ...any)
 }
 
-type service struct{ Config }
+type service struct {
+	Config
+	warned *warnings
+}
 
 // Service returns the S3 API. It goes before the file API, whose paths are the same.
 func Service(config Config) api.Service {
-	s := service{config}
+	s := service{config, &warnings{}}
 	return api.Service{
 		Claims:     s.claims,
 		PodNames:   config.Storage.S3PodNames,
@@ -45,14 +47,31 @@ func Service(config Config) api.Service {
 	}
 }
 
-// claims takes the production names, and on the server's own what is signed for S3 and names a zone.
+// claims takes the production names, and on the server's own what is meant for S3 and names a zone.
 func (s service) claims(r *http.Request) bool {
 	if strings.HasSuffix(edge.HostName(r.Host), hostSuffix) {
 		return true
 	}
 	accessKey, forS3 := claimedKey(r)
 	bucket, _ := storage.SplitZone(r.URL.Path)
-	return forS3 && s.OwnHost(r.Host) && (s.Storage.HasZone(accessKey) || s.Storage.HasZone(bucket))
+	return (forS3 || isFormUpload(r)) && s.OwnHost(r.Host) && (s.Storage.HasZone(accessKey) || s.Storage.HasZone(bucket))
+}
+
+// isFormUpload reports a presigned POST, whose signature is in its body.
+func isFormUpload(r *http.Request) bool {
+	if r.Method != http.MethodPost || !strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data") {
+		return false
+	}
+	_, path, _ := locate(r)
+	return strings.Trim(path, "/") == ""
+}
+
+// closeAfterEmptyUpload is for botocore, on which the AWS CLI is built. It sends "Expect: 100-continue" with
+// an empty file too, which net/http answers with no 100. It then misreads the connection's next answer, and hangs.
+func closeAfterEmptyUpload(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength == 0 && r.Header.Get("Expect") != "" {
+		w.Header().Set("Connection", "close")
+	}
 }
 
 func (s service) account(r *http.Request) string {
@@ -80,6 +99,10 @@ func (s service) serve(w http.ResponseWriter, r *http.Request) error {
 	if storage.AllowAnyOrigin(w, r, "GET, HEAD, PUT, POST, DELETE") {
 		return nil
 	}
+	closeAfterEmptyUpload(w, r)
+	if isFormUpload(r) {
+		return notImplemented("Bunny Storage has no uploads from a form (PostObject). Presign a PUT instead.")
+	}
 	if s.OwnHost(r.Host) {
 		// A presigned URL opens in a browser, where a stored page would otherwise have the origin of the API.
 		w.Header().Set("Content-Security-Policy", "sandbox")
@@ -94,7 +117,11 @@ func (s service) serve(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	err = c.operation(bucket)()
-	if errors.Is(err, files.ErrNotFound) {
+	switch missing := errors.Is(err, files.ErrNotFound); {
+	case missing && r.Method == http.MethodHead: // clients ask so whether a key exists, which is nothing for the log
+		w.WriteHeader(http.StatusNotFound)
+		return nil
+	case missing:
 		return refuse(http.StatusNotFound, "NoSuchKey", "The specified key does not exist.")
 	}
 	return files.Refusal(err)
@@ -131,7 +158,9 @@ func (c *call) authorize(bucket, regionHost string) (err error) {
 	switch {
 	case bucket != "" && !c.Storage.HasZone(bucket):
 		return refuse(http.StatusNotFound, "NoSuchBucket", "There is no storage zone %.70q.", bucket)
-	case errors.Is(err, storage.ErrNoZone), err == nil && !strings.EqualFold(cmp.Or(bucket, c.Name), c.Name):
+	case errors.Is(err, storage.ErrNoZone):
+		return denied("The access key must be the name of the storage zone. `bunnysim run` and `env` replace AWS_ACCESS_KEY_ID, unless they get --vendor bunny.")
+	case err == nil && !strings.EqualFold(cmp.Or(bucket, c.Name), c.Name):
 		return denied("The access key must be the name of the storage zone, which is the bucket's too.")
 	case errors.Is(err, storage.ErrWrongPassword):
 		return refuse(http.StatusForbidden, "SignatureDoesNotMatch",
@@ -166,7 +195,7 @@ func (c *call) operation(bucket string) func() error {
 		byMethod = map[string]func() error{"GET": c.listObjects, "HEAD": c.headBucket, "PUT": c.createBucket}
 	case c.query.Has("uploads"):
 		byMethod = map[string]func() error{"POST": c.createUpload}
-	case c.query.Has("uploadId"):
+	case c.query.Has("uploadId"), c.query.Has("partNumber") && c.r.Method == http.MethodPut: // a part must not replace the object
 		byMethod = map[string]func() error{"GET": c.listParts, "PUT": c.putPart, "POST": c.completeUpload, "DELETE": c.abortUpload}
 	default:
 		byMethod = map[string]func() error{"GET": c.getObject, "HEAD": c.getObject, "PUT": c.putObject, "DELETE": c.deleteObject}
@@ -184,26 +213,5 @@ func missingSubresources() []string {
 		"legal-hold", "lifecycle", "logging", "metrics", "notification", "object-lock", "ownershipControls", "policy", "policyStatus",
 		"publicAccessBlock", "renameObject", "replication", "requestPayment", "restore", "retention", "select", "tagging", "torrent",
 		"versionId", "versioning", "versions", "website",
-	}
-}
-
-// warnOfDroppedHeaders logs what an upload asks for and the platform does not keep.
-// It is not refused, since rclone, which the platform supports, sends some by default.
-func (c *call) warnOfDroppedHeaders() {
-	prefixes := []string{
-		"Cache-Control", "Content-Disposition", "Content-Language", "Expires", "If-Match", "If-None-Match", "X-Amz-Acl", "X-Amz-Grant-",
-		"X-Amz-Meta-", "X-Amz-Object-Lock-", "X-Amz-Server-Side-Encryption", "X-Amz-Storage-Class", "X-Amz-Tagging",
-	}
-	var dropped []string
-	for name := range c.r.Header {
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			dropped = append(dropped, name)
-		}
-	}
-	if encoding := c.r.Header.Get("Content-Encoding"); encoding != "" && encoding != "aws-chunked" {
-		dropped = append(dropped, "Content-Encoding")
-	}
-	if slices.Sort(dropped); len(dropped) > 0 {
-		c.Warn("accepted", "method", c.r.Method, "path", c.r.URL.Path, "reason", "Bunny Storage ignores these headers of an upload: "+strings.Join(dropped, ", "))
 	}
 }

@@ -42,6 +42,7 @@ func writeError(w http.ResponseWriter, r *http.Request, e *api.Error) {
 		fallback = "InternalError"
 	}
 	w.Header().Set("Access-Control-Allow-Origin", "*")
+	closeAfterEmptyUpload(w, r)
 	writeXML(w, e.Status, xml.Name{Local: "Error"}, struct{ Code, Message, Resource string }{cmp.Or(e.Code, codes[e.Status], fallback), e.Detail, r.URL.EscapedPath()})
 }
 
