@@ -112,7 +112,7 @@ func TestAnswersAndStoredSQLAreInTheBudget(t *testing.T) {
 	refused(t, w, http.StatusOK, sharedMemory)
 	others.Release()
 
-	c.baton = new(strings.Split(w.Body.String(), `"`)[3])
+	c.followCursor(w)
 	c.want("SELECT a FROM t", "1")
 	c.send(closeRequest)
 }

@@ -1,7 +1,9 @@
 package hrana
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 
 	"github.com/bunnysim/bunnysim/internal/api/bunny/database/sqlite"
@@ -34,7 +36,7 @@ func (s *Server) Cursor(w http.ResponseWriter, r *http.Request, access Access) (
 	if err := s.decode(w, r, bodyMemory, &sent); err != nil {
 		return sqlite.Usage{}, err
 	}
-	ctx, cancel := s.begin(w, r)
+	ctx, cancel := s.begin(r)
 	defer cancel()
 	if sent.Batch == nil {
 		return sqlite.Usage{}, errProtocol(`The body must have a "batch".`)
@@ -47,6 +49,7 @@ func (s *Server) Cursor(w http.ResponseWriter, r *http.Request, access Access) (
 		return sqlite.Usage{}, err
 	}
 
+	s.limitWrites(w)
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	// Writes fail only when the caller has left, which also ends ctx.
 	lines := json.NewEncoder(w)
@@ -74,5 +77,9 @@ func (s *Server) Cursor(w http.ResponseWriter, r *http.Request, access Access) (
 		}
 		return err == nil
 	})
+	// After the deadline not even a ROLLBACK has run. A client that only stopped reading rows goes on with its baton.
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		st.conn.Close()
+	}
 	return s.put(st), nil
 }

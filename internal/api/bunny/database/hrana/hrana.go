@@ -53,11 +53,15 @@ type Access struct {
 }
 
 // begin starts a request's time.
-func (s *Server) begin(w http.ResponseWriter, r *http.Request) (context.Context, context.CancelFunc) {
-	// A client that stops reading must keep no stream and no memory. The extra time is for an error to reach one that reads.
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.limits.Time + s.limits.Idle))
+func (s *Server) begin(r *http.Request) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(r.Context(), s.limits.Time,
 		fmt.Errorf("the request took longer than %v, which is bunnysim's limit", s.limits.Time))
+}
+
+// limitWrites keeps a client that stops reading from holding a stream or memory.
+// The extra time is for a cursor's error to reach one that reads.
+func (s *Server) limitWrites(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.limits.Time + s.limits.Idle))
 }
 
 func (s *Server) checkCount(statements int) error {

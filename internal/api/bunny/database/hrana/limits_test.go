@@ -92,6 +92,18 @@ func TestQueryThatNeverEndsIsStopped(t *testing.T) {
 	c.want("SELECT a FROM t", "2")
 }
 
+func TestCursorThatRunsOutOfTimeLeavesNoTransactionOpen(t *testing.T) {
+	c := start(t)
+	c.query("CREATE TABLE t (a)")
+	hurried := c.hurried()
+	w := hurried.post(hurried.server.Cursor, `{"batch": {"steps": [{"stmt": {"sql": "BEGIN"}}, {"stmt": {"sql": "INSERT INTO t VALUES (1)"}},
+		{"stmt": {"sql": "`+endless+`SELECT count(*) FROM n"}}, {"stmt": {"sql": "ROLLBACK"}}]}}`)
+	refused(t, w, http.StatusOK, "SQLITE_INTERRUPT")
+	hurried.followCursor(w)
+	hurried.fails(execute("COMMIT"), "STREAM_CLOSED", "rolled back")
+	c.want("SELECT count(*) FROM t", "0")
+}
+
 func TestWriterIsToldOfTheLockThatItWaitedFor(t *testing.T) {
 	c := start(t)
 	c.query("CREATE TABLE t (a)", "BEGIN IMMEDIATE")

@@ -22,7 +22,7 @@ func (s *Server) Pipeline(w http.ResponseWriter, r *http.Request, access Access)
 	if err := s.decode(w, r, bodyMemory, &sent); err != nil {
 		return sqlite.Usage{}, err
 	}
-	ctx, cancel := s.begin(w, r)
+	ctx, cancel := s.begin(r)
 	defer cancel()
 	if sent.Requests == nil {
 		return sqlite.Usage{}, errProtocol(`The body must have a list of "requests".`)
@@ -50,6 +50,7 @@ func (s *Server) Pipeline(w http.ResponseWriter, r *http.Request, access Access)
 	}
 	answer.streamHead = s.issueBaton(st)
 	usage := s.put(st)
+	s.limitWrites(w)
 	_ = writeJSON(w, http.StatusOK, answer) // this fails only when the caller has left
 	return usage, nil
 }

@@ -165,7 +165,7 @@ func TestCursorSendsAnEntryToALine(t *testing.T) {
 	c := start(t)
 	c.query("CREATE TABLE t (a UNIQUE)", "PRAGMA recursive_triggers = on")
 	w := c.post(c.server.Cursor, `{"baton": `+quote(c.baton)+`, "batch": `+transaction+`}`)
-	head, entries, _ := strings.Cut(strings.TrimSpace(w.Body.String()), "\n")
+	_, entries, _ := strings.Cut(strings.TrimSpace(w.Body.String()), "\n")
 	sameJSON(t, `[
 		{"type": "step_begin", "step": 0, "cols": []}, {"type": "step_end", "affected_row_count": 0, "last_insert_rowid": null},
 		{"type": "step_begin", "step": 1, "cols": [{"name": "a", "decltype": null}]}, {"type": "row", "row": [{"type": "integer", "value": "1"}]},
@@ -173,9 +173,7 @@ func TestCursorSendsAnEntryToALine(t *testing.T) {
 		{"type": "step_error", "step": 2, "error": {"code": "SQLITE_CONSTRAINT", "message": "SQLite error: UNIQUE constraint failed: t.a"}},
 		{"type": "step_begin", "step": 4, "cols": []}, {"type": "step_end", "affected_row_count": 0, "last_insert_rowid": null}]`,
 		"["+strings.ReplaceAll(entries, "\n", ",")+"]")
-	var next struct{ Baton *string }
-	testkit.Must(t, json.Unmarshal([]byte(head), &next))
-	c.baton = next.Baton
+	c.followCursor(w)
 	c.want("PRAGMA recursive_triggers", "1")
 }
 

@@ -78,6 +78,13 @@ func (c *client) try(requests ...string) *httptest.ResponseRecorder {
 	return c.post(c.server.Pipeline, fmt.Sprintf(`{"baton": %s, "requests": [%s]}`, quote(c.baton), strings.Join(requests, ",")))
 }
 
+// followCursor takes the baton from the first line of a cursor's answer.
+func (c *client) followCursor(w *httptest.ResponseRecorder) {
+	var head struct{ Baton *string }
+	testkit.Must(c.t, json.NewDecoder(strings.NewReader(w.Body.String())).Decode(&head))
+	c.baton = head.Baton
+}
+
 type result struct {
 	Response struct {
 		Result     json.RawMessage

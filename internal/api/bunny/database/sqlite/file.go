@@ -2,7 +2,8 @@
 // and refusals, and within limits on time, size and memory.
 //
 // The driver is SQLite translated to Go. Each connection has a memory of its
-// own, which is what bounds it, and nothing is loaded before the first one opens.
+// own, which grows only within its limit and the server's budget. Nothing is
+// loaded before the first one opens.
 package sqlite
 
 import (
