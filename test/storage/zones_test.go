@@ -139,3 +139,26 @@ func TestServerWithoutFilesMakesNoFolders(t *testing.T) {
 		}
 	}
 }
+
+// The official CLI offers and checks regions by this list.
+func TestListedRegionsAreThoseThatAZoneCanHave(t *testing.T) {
+	s := servertest.Sim(t)
+	all := servertest.JSON[[]struct {
+		Code, ID, URL, Endpoint              string
+		Tier                                 int
+		IsMainRegionSupported, IsS3Supported bool
+	}](s.Call("GET", "/storagezone/regions", "").Want(http.StatusOK))
+	equal(t, "regions", 24, len(all))
+	equal(t, "the older members", []string{"DE", all[0].Endpoint}, []string{all[0].ID, all[0].URL})
+	created := 0
+	accepts := func(format string, args ...any) bool {
+		created++
+		return s.Call("POST", "/storagezone", fmt.Sprintf(`{"Name": "zone%d", %s}`, created, fmt.Sprintf(format, args...))).Status == http.StatusCreated
+	}
+	for _, r := range all {
+		what := fmt.Sprint(r.Code, " on tier ", r.Tier)
+		equal(t, what, r.IsMainRegionSupported, accepts(`"Region": %q, "ZoneTier": %d`, r.Code, r.Tier))
+		equal(t, what+" with S3", r.IsMainRegionSupported && r.IsS3Supported, accepts(`"Region": %q, "ZoneTier": %d, "StorageZoneType": 1`, r.Code, r.Tier))
+		equal(t, what+" as a replica", r.Code != "DE", accepts(`"Region": "DE", "ZoneTier": %d, "ReplicationRegions": [%q]`, r.Tier, r.Code))
+	}
+}

@@ -14,34 +14,47 @@ const Domain = "storage.bunnycdn.com"
 const defaultRegion = "DE"
 
 type region struct {
-	ID   string `json:"Id"`
-	Name string
-	URL  string `json:"Url"`
+	Code, Name, Continent string
+	Latitude, Longitude   float64
 }
 
+// regions are those that a zone can be in.
 func regions() []region {
 	return []region{
-		{ID: "DE", Name: "Frankfurt"},
-		{ID: "UK", Name: "London"},
-		{ID: "NY", Name: "New York"},
-		{ID: "LA", Name: "Los Angeles"},
-		{ID: "SG", Name: "Singapore"},
-		{ID: "SE", Name: "Stockholm"},
-		{ID: "BR", Name: "São Paulo"},
-		{ID: "JH", Name: "Johannesburg"},
-		{ID: "SYD", Name: "Sydney"},
+		{"DE", "Frankfurt", "Europe", 50.11, 8.68},
+		{"UK", "London", "Europe", 51.51, -0.13},
+		{"NY", "New York", "North America", 40.71, -74.01},
+		{"LA", "Los Angeles", "North America", 34.05, -118.24},
+		{"SG", "Singapore", "Asia", 1.35, 103.82},
+		{"SE", "Stockholm", "Europe", 59.33, 18.07},
+		{"BR", "São Paulo", "South America", -23.55, -46.63},
+		{"JH", "Johannesburg", "Africa", -26.2, 28.05},
+		{"SYD", "Sydney", "Oceania", -33.87, 151.21},
 	}
 }
 
-func mainRegions() (codes []string) {
-	for _, r := range regions() {
-		codes = append(codes, r.ID)
-	}
-	return codes
+// edgeRegions are those of the edge tier. All but the default one only hold replicas.
+func edgeRegions() []region {
+	return append(regions(),
+		region{"CZ", "Prague", "Europe", 50.08, 14.44},
+		region{"ES", "Madrid", "Europe", 40.42, -3.7},
+		region{"HK", "Hong Kong", "Asia", 22.32, 114.17},
+		region{"JP", "Tokyo", "Asia", 35.68, 139.69},
+		region{"MI", "Miami", "North America", 25.76, -80.19},
+		region{"WA", "Seattle", "North America", 47.61, -122.33})
 }
+
+func mainRegions() []string { return codesOf(regions()) }
 
 func edgeReplicaRegions() []string {
-	return []string{"BR", "CZ", "ES", "HK", "JH", "JP", "LA", "MI", "NY", "SE", "SG", "SYD", "UK", "WA"}
+	return slices.DeleteFunc(codesOf(edgeRegions()), func(code string) bool { return code == defaultRegion })
+}
+
+func codesOf(all []region) (codes []string) {
+	for _, r := range all {
+		codes = append(codes, r.Code)
+	}
+	return codes
 }
 
 // fileHost is the production name of a region's file API.
@@ -62,7 +75,7 @@ func S3Host(region string) string {
 
 func isFileHost(host string) bool {
 	name := edge.HostName(host)
-	return strings.HasSuffix(name, Domain) && slices.ContainsFunc(regions(), func(r region) bool { return fileHost(r.ID) == name })
+	return strings.HasSuffix(name, Domain) && slices.ContainsFunc(regions(), func(r region) bool { return fileHost(r.Code) == name })
 }
 
 // podNames has the hosts of all regions, so that a call to the wrong one is

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -100,6 +101,34 @@ func (s *Storage) totals(account string, z Zone) (totals files.Totals, err error
 		err = nil
 	}
 	return totals, err
+}
+
+// regionAnswer is a region of one tier.
+type regionAnswer struct {
+	region
+	Tier                                 int
+	PricePerGigabyte                     float64
+	IsMainRegionSupported, IsS3Supported bool
+	Endpoint, S3Endpoint                 *string
+	// ID and URL are for clients from before October 2026, when the list had only the standard tier.
+	ID  string `json:"Id,omitzero"`
+	URL string `json:"Url,omitzero"`
+}
+
+func (s *Storage) describeRegion(c echo.Context, r region, tier int) regionAnswer {
+	a := regionAnswer{region: r, Tier: tier, PricePerGigabyte: 0.01, IsMainRegionSupported: tier != edgeTier || r.Code == defaultRegion}
+	if slices.Contains(mainRegions(), r.Code) {
+		a.Endpoint = new(s.hostFor(c, fileHost(r.Code)))
+		if a.IsS3Supported = S3Host(r.Code) != ""; a.IsS3Supported {
+			a.S3Endpoint = new(s.hostFor(c, S3Host(r.Code)))
+		}
+	}
+	if tier == edgeTier {
+		a.PricePerGigabyte = 0.02
+	} else {
+		a.ID, a.URL = r.Code, *a.Endpoint
+	}
+	return a
 }
 
 // entryAnswer is a file or a folder, as a listing and DESCRIBE show it.

@@ -180,10 +180,13 @@ func (s *Storage) checkAvailability(c echo.Context) error {
 	return c.JSON(http.StatusOK, struct{ Available bool }{!slices.Contains(s.owners.of(name), api.Account(c))})
 }
 
+// listRegions has each region once for each tier.
 func (s *Storage) listRegions(c echo.Context) error {
-	all := regions()
-	for i := range all {
-		all[i].URL = s.hostFor(c, fileHost(all[i].ID))
+	var all []regionAnswer
+	for tier, ofTier := range [][]region{regions(), edgeRegions()} {
+		for _, r := range ofTier {
+			all = append(all, s.describeRegion(c, r, tier))
+		}
 	}
 	return c.JSON(http.StatusOK, all)
 }
