@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -41,6 +42,16 @@ func leadPHP(scratch, bundle string) (api.Variable, error) {
 	return api.Variable{Name: name, Value: dir}, err
 }
 
+// leadWget gives wget a file of settings: built with GnuTLS, as on Debian, it takes a CA from no variable.
+// That file takes the place of the user's own, and so ends with a copy of it.
+func leadWget(scratch, bundle string) (api.Variable, error) {
+	const name = "WGETRC"
+	home, _ := os.UserHomeDir()
+	own, _ := os.ReadFile(cmp.Or(os.Getenv(name), filepath.Join(home, ".wgetrc"))) // few have one
+	path := filepath.Join(scratch, "wgetrc")
+	return api.Variable{Name: name, Value: path}, os.WriteFile(path, fmt.Appendf(nil, "ca_certificate = %s\n%s", bundle, own), 0o600)
+}
+
 // quote writes a path as both NODE_OPTIONS and php.ini read it.
 func quote(path string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`).Replace(path) + `"`
@@ -61,6 +72,7 @@ func unledClients(args []string) (warnings []string) {
 	const command = `(?m)(^|[;&|(]|\s-\w*c\s|\b(then|do|exec)\s)\s*(\S*/)?`
 	for _, client := range []struct{ pattern, warning string }{
 		{command + `(java|mvnw?|gradlew?|kotlin|groovy|sbt)(\.exe)?(\s|$)`, "The JVM ignores proxy variables"},
+		{command + `s3cmd\s`, "s3cmd ignores proxy variables"},
 		{command + `(sudo|doas|ssh|env -i)\s`, "What runs under sudo, ssh or `env -i` does not get the proxy's variables"},
 		{command + `(docker|podman)[ -](run|exec|compose)\s`, "What runs in a container does not get the proxy's variables"},
 		{command + `docker\s+(login|push|pull)\s.*\bbunny\.net\b`, "The Docker engine does not use the proxy"},

@@ -78,7 +78,10 @@ func newRunner(options Options) (r *runner, err error) {
 	if r.log = slog.New(onlyWarnings(console)); r.Verbose {
 		r.log = slog.New(console)
 	}
-	r.scratch, err = os.MkdirTemp("", "bunnysim-run-")
+	temp, err := filepath.Abs(os.TempDir()) // The command may change its folder.
+	if err == nil {
+		r.scratch, err = os.MkdirTemp(temp, "bunnysim-run-")
+	}
 	return r, err
 }
 
@@ -118,9 +121,9 @@ func (r *runner) execute(interrupt context.Context, chosen []api.Vendor, args []
 	node, err := leadNode(r.scratch, domains.All(), proxy.DirectPort())
 	variables := append(append(to.variables(chosen, os.Environ()), az...), node)
 	if err == nil && to.bundle != "" {
-		var php api.Variable
-		php, err = leadPHP(r.scratch, to.bundle)
-		variables = append(variables, php)
+		php, phpErr := leadPHP(r.scratch, to.bundle)
+		wget, wgetErr := leadWget(r.scratch, to.bundle)
+		variables, err = append(variables, php, wget), errors.Join(phpErr, wgetErr)
 	}
 	if err != nil {
 		return err

@@ -34,6 +34,20 @@ func TestNodeAndPHPAreLedAndKeepTheirOwnSettings(t *testing.T) {
 	})
 }
 
+func TestWgetTrustsTheCAAndKeepsItsOwnSettingsInAnyFolder(t *testing.T) {
+	servertest.Binary(t) // The build may need the network.
+	testkit.Isolated(t, func() {
+		need(t, "sh", "wget")
+		own := filepath.Join(t.TempDir(), "wgetrc")
+		testkit.Must(t, os.WriteFile(own, []byte("header = AccessKey: local"), 0o600))
+		cmd := command(t, []string{"WGETRC=" + own, "TMPDIR=."}, "run", "--", "sh", "-c", "cd / && wget -qO- https://api.bunny.net/storagezone")
+		cmd.Dir = t.TempDir()
+		if output, err := cmd.CombinedOutput(); err != nil || strings.TrimSpace(string(output)) != "[]" {
+			t.Errorf("got %v: %s", err, output)
+		}
+	})
+}
+
 func TestAClientThatCannotBeLedGetsAWarning(t *testing.T) {
 	t.Parallel()
 	// None of these is run.
@@ -43,7 +57,7 @@ func TestAClientThatCannotBeLedGetsAWarning(t *testing.T) {
 	if r.said("The JVM ignores proxy variables"); strings.Count(r.stderr, "BUNNYSIM_URL") != 1 {
 		t.Errorf("want one warning in\n%s", r.stderr)
 	}
-	script(t, nil, "exit; docker run acme/deployer && sudo true").want(0).said("in a container", "under sudo")
+	script(t, nil, "exit; docker run acme/deployer && sudo true; s3cmd ls").want(0).said("in a container", "under sudo", "s3cmd ignores")
 	if r := script(t, nil, "echo java sudo"); r.stderr != "" {
 		t.Errorf("got %s", r.stderr)
 	}
