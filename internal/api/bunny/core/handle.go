@@ -110,16 +110,6 @@ func OwnerOf(partKey string) int64 {
 	return owner
 }
 
-// DeleteParts deletes the records of a table whose keys start with a prefix.
-func DeleteParts[T any](tx *state.Tx, table state.Table[T], prefix string) error {
-	for _, key := range table.IDs(tx, prefix) {
-		if err := table.Delete(tx, key); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Now is the time as the core API tells it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 

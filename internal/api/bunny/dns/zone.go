@@ -183,7 +183,7 @@ func deleteZone(c core.Call) (core.None, error) {
 		err = domains.Delete(c.Tx, strings.ToLower(z.Domain))
 	}
 	key := core.Key(z.ID)
-	return core.None{}, errors.Join(err, zones.Delete(c.Tx, key), scans.Delete(c.Tx, key), core.DeleteParts(c.Tx, records, core.PartsOf(z.ID)))
+	return core.None{}, errors.Join(err, zones.Delete(c.Tx, key), scans.Delete(c.Tx, key), records.DeletePrefixed(c.Tx, core.PartsOf(z.ID)))
 }
 
 // edit runs fn on the zone that the path names, and stores and returns the result.

@@ -179,7 +179,7 @@ func remove(c core.Call, s *script) (core.None, error) {
 		}
 	}
 	return core.None{}, errors.Join(err, scripts.Delete(c.Tx, core.Key(s.ID)), codes.Delete(c.Tx, core.Key(s.ID)),
-		core.DeleteParts(c.Tx, releases, core.PartsOf(s.ID)), core.DeleteParts(c.Tx, state.Secrets, s.secretID("")))
+		releases.DeletePrefixed(c.Tx, core.PartsOf(s.ID)), state.Secrets.DeletePrefixed(c.Tx, s.secretID("")))
 }
 
 func (s *script) answer(tx *state.Tx) (answer, error) {

@@ -168,7 +168,7 @@ func createZone(c core.Call) (answer data[created], err error) {
 func removeEnded(tx *state.Tx, all []zone) (err error) {
 	for _, z := range all {
 		if !pullzone.Exists(tx, z.PullZoneID) {
-			err = errors.Join(err, zones.Delete(tx, core.Key(z.ID)), core.DeleteParts(tx, lists, core.PartsOf(z.ID)),
+			err = errors.Join(err, zones.Delete(tx, core.Key(z.ID)), lists.DeletePrefixed(tx, core.PartsOf(z.ID)),
 				wafRules.deleteAll(tx, z.ID), rateLimits.deleteAll(tx, z.ID))
 		}
 	}
