@@ -102,6 +102,8 @@ type RolloutPolicy struct {
 	Deadline time.Duration `json:"deadline,omitzero"`
 	// RetryAfter is the least time between a missed deadline and the next try.
 	RetryAfter time.Duration `json:"retryAfter,omitzero"`
+	// Force restores nothing: a region that misses the deadline has its old pods replaced all the same.
+	Force bool `json:"force,omitzero"`
 }
 
 // Volume is storage that outlives pods. Mounts refer to it by ID, so renaming

@@ -114,6 +114,23 @@ func TestRolloutAddsOnePodBeforeItRemovesOne(t *testing.T) {
 	r.expect(t, workload.Active, "v1 v1 v2", "-v1 v1 v2", "v1 v2 v2", "-v1 v2 v2", "v2 v2")
 }
 
+func TestAForcedRolloutReplacesTheOldPodsOfOnlyTheLateRegion(t *testing.T) {
+	r := newHarness(2)
+	r.spec.Rollout.Force, r.revision().Placement.Required = true, []string{"DE", "NY"}
+	r.play()
+	r.deploy("broken", false)
+	r.expect(t, workload.Progressing, "v1 v1 v1 v1 broken broken")
+	r.wait(9 * time.Minute)
+	r.world.Pods[5].lastStable = r.now // that of NY
+	r.wait(time.Minute)
+	r.expect(t, workload.Failing, "-v1 -v1 v1 v1 broken broken", "v1 v1 broken broken broken")
+
+	r.spec.Rollout.Force = false
+	if rounds := r.play(); rounds[len(rounds)-1] != "v1 v1 v1 v1" {
+		t.Errorf("without Force the old pods did not come back: %q", rounds)
+	}
+}
+
 func TestRolloutReplacesAFifthAtATime(t *testing.T) {
 	r := newHarness(10)
 	r.play()

@@ -15,6 +15,8 @@ func (p *planner) group(t *track, g group) {
 		p.scaleDown(g, g.old)
 	case len(g.old) == 0:
 		p.add(g, g.desired-g.size()-g.leaving)
+	case t.Regions[g.region].Forced:
+		p.stop(g, replaced(), g.old)
 	case !g.currentAreStable():
 		// The batch before this one must be ready first.
 	case mountsOwnVolume(p.spec, p.world.Versions[g.version].Template):

@@ -75,6 +75,7 @@ func (r *harness) actions() map[string]func(*rapid.T) {
 			r.spec.Stopped = rapid.IntRange(0, 3).Draw(t, "stop") == 3
 			r.world.SetSpec(r.spec)
 		},
+		"policy":  func(t *rapid.T) { r.spec.Rollout.Force = rapid.Bool().Draw(t, "force") },
 		"restart": func(*rapid.T) { _, _ = Restart(true)(r.world) },
 		"visit":   func(t *rapid.T) { r.world.visits[rapid.SampledFrom(regions).Draw(t, "from")] = r.now },
 		"wait":    func(t *rapid.T) { r.wait(time.Duration(rapid.IntRange(1, 700).Draw(t, "seconds")) * time.Second) },
@@ -132,7 +133,7 @@ func (r *harness) auditStep(t *rapid.T, s step) {
 			t.Fatalf("%s has %d pods, and max plus surge is %d", added.region, n, most)
 		}
 	}
-	if track := r.world.Tracks[""]; wasReady && track.Regions[stopping.pod.Region] != nil &&
+	if track := r.world.Tracks[""]; wasReady && track.Regions[stopping.pod.Region] != nil && !track.Regions[stopping.pod.Region].Forced &&
 		!mountsOwnVolume(r.spec, r.world.Versions[track.target()].Template) {
 		if n := r.count(stopping.pod.Region, (*Pod).ready); n < scale.Min {
 			t.Fatalf("stopping a ready pod, as %s, left %d of at least %d", stopping.how.Why, n, scale.Min)

@@ -28,12 +28,25 @@ func (p *planner) rollout(rev workload.Revision, t *track) {
 	case done && len(t.Regions) > 0 && t.Good != t.Wanted:
 		p.do(completeRollout{t})
 	case t.rolling() && policy.Deadline > 0 && !p.in.Developing:
-		for _, pod := range p.world.Pods {
-			if pod.Version == t.Wanted && pod.Stop == nil && !pod.stable() && p.missedDeadline(pod, pod.lastStable.Add(policy.Deadline)) {
-				why := fmt.Sprintf("a new pod was not ready within %v: %s", policy.Deadline, pod.Explain())
+		p.enforceDeadline(t)
+	}
+}
+
+// enforceDeadline acts on the first new pod that has missed the deadline.
+func (p *planner) enforceDeadline(t *track) {
+	policy := p.spec.Rollout
+	for _, pod := range p.world.Pods {
+		if r := t.Regions[pod.Region]; policy.Force && (r == nil || r.Forced) {
+			continue
+		}
+		if pod.Version == t.Wanted && pod.Stop == nil && !pod.stable() && p.missedDeadline(pod, pod.lastStable.Add(policy.Deadline)) {
+			why := fmt.Sprintf("a new pod was not ready within %v: %s", policy.Deadline, pod.Explain())
+			if policy.Force {
+				p.do(forceRollout{t, pod.Region, why})
+			} else {
 				p.do(abortRollout{t, why})
-				return
 			}
+			return
 		}
 	}
 }

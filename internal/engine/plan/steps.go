@@ -85,7 +85,7 @@ type resize struct {
 func (s resize) apply(_ workload.Spec, _ *World, in Inputs) workload.Event {
 	next, from := &region{Desired: s.to, load: load{since: in.Now}, demand: newDemand(s.to, in.Now)}, 0
 	if r := s.track.Regions[s.region]; r != nil {
-		from, next.demand = r.Desired, r.demand
+		from, next.demand, next.Forced = r.Desired, r.demand, r.Forced
 	}
 	s.track.Regions[s.region] = next
 	return scaled(s.region, from, s.to, s.why)
@@ -115,6 +115,7 @@ type completeRollout struct{ track *track }
 
 func (s completeRollout) apply(workload.Spec, *World, Inputs) workload.Event {
 	s.track.Good, s.track.Proven, s.track.TimedOut = s.track.Wanted, true, ""
+	s.track.stopForcing()
 	return workload.Event{Reason: workload.ReasonRolledOut, Message: "all pods are ready on the current configuration", Topic: fmt.Sprint(s.track.Wanted)}
 }
 
@@ -132,7 +133,19 @@ type abortRollout struct {
 
 func (s abortRollout) apply(_ workload.Spec, _ *World, in Inputs) workload.Event {
 	s.track.TimedOut, s.track.Restoring, s.track.restoringSince = s.why, true, in.Now
+	s.track.stopForcing()
 	return workload.Event{Warning: true, Reason: workload.ReasonRolloutFailed, Message: "restoring the last good configuration, as " + s.why}
+}
+
+// forceRollout has a region replace its old pods without waiting for the new ones.
+type forceRollout struct {
+	track       *track
+	region, why string
+}
+
+func (s forceRollout) apply(workload.Spec, *World, Inputs) workload.Event {
+	s.track.TimedOut, s.track.Regions[s.region].Forced = s.why, true
+	return workload.Event{Warning: true, Reason: workload.ReasonRolloutFailed, Region: s.region, Message: "replacing the old pods anyway, although " + s.why}
 }
 
 type retryRollout struct{ track *track }

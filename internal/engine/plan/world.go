@@ -64,6 +64,8 @@ type track struct {
 // region is a track in one region.
 type region struct {
 	Desired int `json:"desired"`
+	// Forced is set once the wanted version has missed its deadline here, under RolloutPolicy.Force.
+	Forced bool `json:"forced,omitzero"`
 
 	load   load
 	demand demand
@@ -243,6 +245,13 @@ func (w *World) inactive(spec workload.Spec, revision string) bool {
 
 func (t *track) setWanted(id versionID) {
 	t.Wanted, t.TimedOut, t.Restoring = id, "", false
+	t.stopForcing()
+}
+
+func (t *track) stopForcing() {
+	for _, r := range t.Regions {
+		r.Forced = false
+	}
 }
 
 // target is the version that new pods run.
