@@ -77,7 +77,7 @@ func (r Registry) Digest(ctx context.Context, path, tag string) (string, error) 
 	})
 }
 
-// Image describes a tag's image, the one for linux/amd64 if it has several. It fetches no layer.
+// Image describes a tag's image, the one for linux/amd64 if it has several, with that one's digest. It fetches no layer.
 func (r Registry) Image(ctx context.Context, path, tag string) (Image, error) {
 	return ask(ctx, r, "the image "+path+":"+tag, func(ctx context.Context, host name.Registry) (Image, error) {
 		manifest, err := remote.Get(host.Repo(path).Tag(tag), r.options(ctx)...)
@@ -92,7 +92,8 @@ func (r Registry) Image(ctx context.Context, path, tag string) (Image, error) {
 		if err != nil {
 			return Image{}, err
 		}
-		return Describe(manifest.Digest.String(), file.Config), nil
+		digest, err := image.Digest()
+		return Describe(digest.String(), file.Config), err
 	})
 }
 

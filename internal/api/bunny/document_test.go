@@ -32,7 +32,12 @@ func departures() []departure {
 			"displayEndpoint", "stickySessions", "exposedPort", "probes.startup", "probes.readiness", "probes.liveness",
 			"httpGet", "tcpSocket", "grpc",
 		}, "clients expect null for what is not set"},
-		{"properties", []string{"GET /limits", "GET /apps/{appId}/overview", "pods.0"}, "the live service has fields that are newer than the document"},
+		{"properties", []string{
+			"GET /limits.maxCpuMilliCoresPerPod", "GET /limits.maxMemoryBytesPerPod", "GET /apps/{appId}/overview.limits",
+			"cpuUsageCores", "ramUsageBytes", "outboundBandwidthBytesPerSecond", "pods.0.volumes",
+			"GET /apps/{appId}.terminationGracePeriodSeconds", "GET /apps/{appId}.rollingUpdateFailurePolicy", "gpuTypes", "items.0.mounts",
+			"POST /registries/config-suggestions.digest", "documentationPending", "documentationUrl", "sourceUrl", "source",
+		}, "release v1.12.2.2 of the document has these members"},
 		{"minLength", []string{"imageDigest", "cookieName"}, `the Terraform provider must read back the "" that it sent`},
 		{"minLength", []string{"publicHost"}, "an endpoint has no address while no pod has one, or no port listens"},
 		{"enum", []string{"expectedStatusCode"}, "what was sent is given back, or null: the Terraform provider panics on the document's"},
@@ -81,6 +86,7 @@ func newDriver(t *testing.T, server *servertest.Server) *driver {
 			d.unused[[2]string{departure.rule, place}] = true
 		}
 	}
+	delete(d.unused, [2]string{"properties", "source"}) // a simulated image has no variable to suggest
 	return d
 }
 
@@ -158,7 +164,11 @@ func (d *driver) checkBody(name string, content openapi3.Content, answer servert
 		if !ok {
 			d.t.Fatalf("%s: %v", name, err)
 		}
-		if place := strings.Join(append([]string{name}, broken.JSONPointer()...), "."); !d.departs(broken.SchemaField, place) {
+		place := strings.Join(append([]string{name}, broken.JSONPointer()...), ".")
+		if broken.SchemaField == "properties" {
+			place += "." + strings.Split(broken.Reason, `"`)[1] // property "x" is unsupported
+		}
+		if !d.departs(broken.SchemaField, place) {
 			d.t.Errorf("%s breaks %q: %s", place, broken.SchemaField, broken.Reason)
 		}
 	}

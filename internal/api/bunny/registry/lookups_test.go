@@ -97,7 +97,7 @@ func TestSuggestionsComeFromTheImage(t *testing.T) {
 		ExposedPorts: map[string]struct{}{"80/tcp": {}, "5432/tcp": {}},
 		Volumes:      map[string]struct{}{"/a/data": {}, "/b/data": {}},
 		Env:          []string{"PATH=/bin", "MODE=a=b"},
-		Labels:       map[string]string{"org.opencontainers.image.description": "An API"},
+		Labels:       map[string]string{"org.opencontainers.image.description": "An API", "org.opencontainers.image.source": "https://example.test/api"},
 	})
 	f := start(t, workload.PullMissing)
 	id := f.addLoopback(server, registrytest.Password)
@@ -109,7 +109,8 @@ func TestSuggestionsComeFromTheImage(t *testing.T) {
 	for route, text := range map[string]string{
 		"image-config": `{` + config + `}`,
 		"config-suggestions": `{` + config + `, "appName": "api", "description": "An API", "instructions": null, "registryUrl": null,
-			"environmentVariablesSuggestions": [{"name": "MODE", "defaultValue": "a=b", "description": null, "required": false}]}`,
+			"digest": "` + f.digest(id, "1") + `", "sourceUrl": "https://example.test/api", "documentationUrl": null, "documentationPending": false,
+			"environmentVariablesSuggestions": [{"name": "MODE", "defaultValue": "a=b", "description": null, "required": false, "source": "image"}]}`,
 	} {
 		var want any
 		if err := json.Unmarshal([]byte(text), &want); err != nil {

@@ -149,15 +149,26 @@ func TestRegistryInUseCannotBeDeleted(t *testing.T) {
 	})
 }
 
+func TestAHostNameLosesItsSchemeAndPathAndCountsOnlyForOCI(t *testing.T) {
+	f := start(t, workload.PullNever)
+	for members, host := range map[string]string{
+		`"type": "oci", "hostName": "HTTPS://Registry.example.test:5000/team/"`: "registry.example.test:5000",
+		`"type": "oci", "hostName": "registry.example.test/team"`:               "registry.example.test",
+		`"type": "gitHub", "hostName": "http://example.test"`:                   "ghcr.io",
+	} {
+		expect(t, members, host, coretest.Get[listed](f.API, "/registries/"+f.add(members)).HostName)
+	}
+}
+
 func TestBadRegistriesAreRefused(t *testing.T) {
 	f := start(t, workload.PullNever)
 	for members, reason := range map[string]string{
-		`"displayName": ""`:                           "displayName is required",
-		`"type": "quay"`:                              "type must be one of",
-		`"type": "oci"`:                               "hostName must be a host",
-		`"type": "oci", "hostName": "registry"`:       "hostName must be a host",
-		`"type": "gitHub", "hostName": "example.com"`: "hostName must be ghcr.io",
-		login(""): "password is required",
+		`"displayName": ""`:                     "displayName is required",
+		`"type": "quay"`:                        "type must be one of",
+		`"type": "oci"`:                         "hostName must be a host",
+		`"type": "oci", "hostName": "registry"`: "hostName must be a host",
+		`"hostName": "http://example.com"`:      "hostName must not start with http://",
+		login(""):                               "password is required",
 		`"hostName": "https://me:` + registrytest.Password + `@example.com"`: "hostName must be a host",
 	} {
 		f.Refused("POST /registries", `{"displayName": "Mine", `+members+`}`, http.StatusBadRequest, reason)

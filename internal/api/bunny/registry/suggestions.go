@@ -46,11 +46,16 @@ type volumeSuggestion struct {
 
 type suggestions struct {
 	imageConfig
-	Variables    []variableSuggestion `json:"environmentVariablesSuggestions"`
-	AppName      string               `json:"appName"`
-	Description  *string              `json:"description"`
-	Instructions *string              `json:"instructions"`
-	RegistryURL  *string              `json:"registryUrl"`
+	Variables        []variableSuggestion `json:"environmentVariablesSuggestions"`
+	AppName          string               `json:"appName"`
+	Description      *string              `json:"description"`
+	Instructions     *string              `json:"instructions"`
+	RegistryURL      *string              `json:"registryUrl"`
+	Digest           string               `json:"digest"`
+	SourceURL        *string              `json:"sourceUrl"`
+	DocumentationURL *string              `json:"documentationUrl"`
+	// DocumentationPending is never set, as nothing is generated here.
+	DocumentationPending bool `json:"documentationPending"`
 }
 
 type variableSuggestion struct {
@@ -58,6 +63,7 @@ type variableSuggestion struct {
 	Default     string  `json:"defaultValue"`
 	Description *string `json:"description"`
 	Required    bool    `json:"required"`
+	Source      string  `json:"source"`
 }
 
 func configOf(image images.Image) imageConfig {
@@ -98,15 +104,18 @@ func suggestionsFor(name string, image images.Image) suggestions {
 		return nil
 	}
 	all := suggestions{
-		imageConfig: configOf(image),
-		Variables:   []variableSuggestion{},
-		AppName:     path.Base(name),
-		Description: label("description"),
-		RegistryURL: label("url"),
+		imageConfig:      configOf(image),
+		Variables:        []variableSuggestion{},
+		AppName:          path.Base(name),
+		Description:      label("description"),
+		RegistryURL:      label("url"),
+		Digest:           image.Digest,
+		SourceURL:        label("source"),
+		DocumentationURL: label("documentation"),
 	}
 	for _, variable := range image.Env {
 		if name, value, _ := strings.Cut(variable, "="); name != "PATH" {
-			all.Variables = append(all.Variables, variableSuggestion{Name: name, Default: value})
+			all.Variables = append(all.Variables, variableSuggestion{Name: name, Default: value, Source: "image"})
 		}
 	}
 	return all

@@ -72,19 +72,23 @@ func (req registryRequest) apply(tx *state.Tx, registry Registry, report *api.Re
 	return registries.Put(tx, registry.key(), registry)
 }
 
-// host returns current if the request names none. A problem does not repeat
-// hostName, since a URL in its place may hold a password.
+// host drops "https://" and a path, and returns current if the request names none.
+// A problem does not repeat hostName, since a URL may hold a password.
 func (req registryRequest) host(current string, report *api.Report) string {
-	host := canonicalHost(req.HostName)
+	address := strings.ToLower(req.HostName)
+	host, _, _ := strings.Cut(strings.TrimPrefix(address, "https://"), "/")
+	host = canonicalHost(host)
 	switch fixed := req.Type.host(); {
-	case fixed != "" && host != "" && host != fixed:
-		report.Add("hostName", "must be %s for the type %s; the type oci takes any host", fixed, req.Type)
+	case len(req.HostName) > 2048:
+		report.Add("hostName", "must have at most 2048 characters")
 	case fixed != "":
 		return fixed
-	case req.Type == "" && host == "":
+	case req.Type == "" && address == "":
 		return current
+	case strings.HasPrefix(address, "http://"):
+		report.Add("hostName", "must not start with http://: give the host alone, such as localhost:5000")
 	case len(host) > 255 || !hostPattern().MatchString(host):
-		report.Add("hostName", "must be a host without scheme or path, such as registry.example.com or localhost:5000")
+		report.Add("hostName", "must be a host, such as registry.example.com or localhost:5000")
 	}
 	return host
 }
