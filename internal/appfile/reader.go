@@ -131,7 +131,9 @@ func (r *reader) decode(target reflect.Value, v *value, at api.Path) {
 	case reflect.Struct:
 		for field, held := range target.Fields() {
 			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			r.decode(held, r.get(v, key), at.Key(key))
+			if key != "deploy" { // the command that reads the file decides that
+				r.decode(held, r.get(v, key), at.Key(key))
+			}
 		}
 	case reflect.Map:
 		texts := map[string]string{}

@@ -47,7 +47,7 @@ func newAccount(t *testing.T) account {
 		`"endpoints": [
 			{"displayName": "www", "cdn": {"stickySessions": {"enabled": true, "sessionHeaders": ["X-User"]}, "portMappings": [{"containerPort": 8080}]}},
 			{"displayName": "inside", "internalIp": {"portMappings": [{"containerPort": 8080}]}}]`,
-	)}, `"volumes": [{"name": "data", "size": 1}]`))
+	)}, `"volumes": [{"name": "data", "size": 1}]`, `"terminationGracePeriodSeconds": 7`, `"rollingUpdateFailurePolicy": "complete"`))
 	a.app.Call("POST", "/undeploy", "")
 	a.app.Wait("no pods", func(o servertest.Overview) bool { return o.Status == "inactive" && len(o.Pods()) == 0 })
 	www := a.app.Endpoints()[0]

@@ -169,7 +169,8 @@ func (a *account) fill(t testing.TB) {
 	a.zone = "/pullzone/" + www.PullZoneID
 	a.writes = []write{
 		{"PUT " + a.app, drivenApp},
-		{"PATCH " + a.app, `{"name": "b", "terminationGracePeriodSeconds": 5, "autoScaling": {"max": 3}, "volumes": [{"name": "data", "size": 6}], "repositorySettings": {"owner": "me"}}`},
+		{"PATCH " + a.app, `{"name": "b", "terminationGracePeriodSeconds": 5, "autoScaling": {"max": 3}, "volumes": [{"name": "data", "size": 6}], "repositorySettings": {"owner": "me"},
+			"deploy": false, "gpu": {"type": "a", "count": 1}, "rollingUpdateFailurePolicy": "complete"}`},
 		{"PUT " + a.app + "/autoscaling", `{"min": 1, "max": 3}`},
 		{"PUT " + a.app + "/region-settings", `{"allowedRegionIds": ["DE", "NY"], "requiredRegionIds": ["DE"], "maxAllowedRegions": 2, "nodeSelectors": {"a": "b"}}`},
 		{"POST " + a.app + "/containers", plainContainer},
@@ -179,6 +180,7 @@ func (a *account) fill(t testing.TB) {
 		{"POST " + container + "/endpoints", endpoint},
 		{"PUT " + a.app + "/endpoints/" + www.ID, endpoint},
 		{"PATCH " + a.app + "/volumes/" + volumes.Items[0].ID, `{"name": "b", "size": 6}`},
+		{"PUT " + a.app + "/volumes/" + volumes.Items[0].ID + "/mounts", `{"mounts": [{"containerId": "` + volumes.Items[0].Mounts[0].ContainerID + `", "mountPath": "/b"}]}`},
 		{"POST /log/forwarding", `{"app": "` + app.ID + `", "enabled": true, "type": "SyslogTcp", "format": "SyslogRfc5424", "endpoint": "127.0.0.1", "port": 514, "token": "hush"}`},
 		{"PUT " + create("POST", "/registries", login), login},
 		{"POST /pullzone", `{"Name": "front", "OriginUrl": "https://origin.test", ` + origin + `}`},

@@ -21,6 +21,8 @@ type App struct {
 	AutoScaling        AutoScaling         `json:"autoScaling"`
 	NetworkSettings    NetworkSettings     `json:"networkSettings"`
 	RepositorySettings RepositorySettings  `json:"repositorySettings"`
+	GracePeriodSeconds int                 `json:"terminationGracePeriodSeconds"`
+	FailurePolicy      FailurePolicy       `json:"rollingUpdateFailurePolicy"`
 }
 
 // AppListItem is an app in a list.
@@ -133,6 +135,20 @@ type VolumeListItem struct {
 	AttachedInstances int              `json:"attachedInstancesCount"`
 	Containers        int              `json:"containersCount"`
 	Instances         []VolumeInstance `json:"volumeInstances"`
+	Mounts            []MountListItem  `json:"mounts"`
+}
+
+// MountListItem is where a container template mounts a volume. Its pods may have yet to follow.
+type MountListItem struct {
+	ContainerID   string `json:"containerId"`
+	ContainerName string `json:"containerName"`
+	MountPath     string `json:"mountPath"`
+}
+
+// MountList is all the mounts of the volume that it names.
+type MountList struct {
+	Name   string          `json:"name"`
+	Mounts []MountListItem `json:"mounts"`
 }
 
 // VolumeInstance is one pod's data of a volume.

@@ -158,7 +158,7 @@ func newEndpointID(appID, name string) string {
 
 // dropIgnored clears the members that are only looked at.
 func (r *AppRequest) dropIgnored() {
-	r.ID = ""
+	r.ID, r.Deploy = "", nil
 	for i := range r.Containers {
 		r.Containers[i].Image = ""
 	}

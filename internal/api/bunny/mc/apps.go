@@ -29,7 +29,11 @@ func (a *API) listApps(c echo.Context) error {
 }
 
 func (a *API) createApp(c echo.Context) error {
-	created, err := a.create(c, func(d *draft) error { return d.decode("", &d.Config) })
+	created, err := a.create(c, func(d *draft) error {
+		err := d.decode("", &d.Config)
+		d.Undeployed = d.Config.declinesDeploy()
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -55,6 +59,7 @@ func (a *API) patchApp(c echo.Context) error {
 }
 
 // updateApp reads the body over what keep leaves of the stored configuration.
+// Unlike an update of one part, it deploys an undeployed app unless it is told not to.
 func (a *API) updateApp(c echo.Context, keep func(stored AppRequest) AppRequest) error {
 	updated, err := a.update(c, func(d *draft) error {
 		d.Config = keep(d.Config)
@@ -62,6 +67,7 @@ func (a *API) updateApp(c echo.Context, keep func(stored AppRequest) AppRequest)
 		if id := string(d.Config.ID); id != "" && id != d.ID {
 			d.problem("id", "must be the ID in the path, %s", d.ID)
 		}
+		d.Undeployed = d.Undeployed && d.Config.declinesDeploy()
 		return err
 	})
 	if err != nil {
@@ -108,8 +114,14 @@ func (a *API) restart(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(stored.Config.Containers) == 0 {
+		return api.Errorf(http.StatusConflict, "The application has no container to restart. Add one first.")
+	}
 	if stored.Undeployed {
-		return api.Errorf(http.StatusConflict, "The application is undeployed, so it has no pod to restart. Deploy it instead.")
+		warning := configWarning("", "The app is undeployed, so a restart starts no pod. Deploy it instead.")
+		warning.Workload = appKey(c)
+		a.Events(warning)
+		return answerEmpty(c, nil)
 	}
 	return answerEmpty(c, engineError(a.Engine.Restart(appKey(c))))
 }

@@ -36,6 +36,7 @@ func TestAnAppReadsBackWithThePlatformsDefaultsAndIDs(t *testing.T) {
 		"displayEndpoint": {"id": %[3]s, "address": %[4]s, "type": "cdn"},
 		"regionSettings": {"allowedRegionIds": ["DE"], "requiredRegionIds": ["DE"], "maxAllowedRegions": null, "provisioningType": "static"},
 		"autoScaling": {"min": 1, "max": 1}, "containerInstances": [], "volumes": [],
+		"terminationGracePeriodSeconds": 30, "rollingUpdateFailurePolicy": "rollback",
 		"networkSettings": {"ingressBandwidthLimit": 1000000000, "egressBandwidthLimit": 1000000000},
 		"repositorySettings": {"templateRepository": null, "repositoryName": null, "owner": null},
 		"containerTemplates": [{
@@ -100,7 +101,9 @@ func TestPutReplacesAllAndKeepsTheIDsOfWhatStays(t *testing.T) {
 	r.equal(after.at("containerTemplates.0.id"), string(before.at("containerTemplates.0.id")))
 	r.equal(after.at("containerTemplates.0.endpoints"), string(before.at("containerTemplates.0.endpoints")))
 	r.equal(after.at("containerTemplates.1.endpoints"), string(before.at("containerTemplates.1.endpoints")))
-	r.equal(r.get(app+"/volumes"), string(volumes))
+	for _, id := range []string{"items.0.id", "items.1.id"} {
+		r.equal(r.get(app+"/volumes").at(id), string(volumes.at(id)))
+	}
 	if after.text("containerTemplates.1.id") == before.text("containerTemplates.1.id") {
 		t.Error("a container that was sent without its ID kept it")
 	}
@@ -173,7 +176,7 @@ func TestADeletedAppIsGoneAtOnceAndItsZoneStays(t *testing.T) {
 	}
 }
 
-func TestAnAppStaysUndeployedUntilItIsDeployed(t *testing.T) {
+func TestAnUndeployedAppIsDeployedByAnUpdateOfTheWholeUnlessToldNot(t *testing.T) {
 	r := newRig(t, "standard")
 	app := r.create(smallApp)
 	for _, step := range []struct {
@@ -182,8 +185,14 @@ func TestAnAppStaysUndeployedUntilItIsDeployed(t *testing.T) {
 	}{
 		{"POST " + app + "/deploy", "", false},
 		{"POST " + app + "/undeploy", "", true},
-		{"PUT " + app, smallApp, true},
+		{"PUT " + app, with(smallApp, "deploy", "false"), true},
+		{"PATCH " + app, `{"deploy": false}`, true},
+		{"PUT " + app + "/autoscaling", `{"min": 2, "max": 2}`, true},
 		{"POST " + app + "/deploy", "", false},
+		{"POST " + app + "/undeploy", "", true},
+		{"PUT " + app, smallApp, false},
+		{"POST " + app + "/undeploy", "", true},
+		{"PATCH " + app, `{"deploy": true}`, false},
 	} {
 		if r.ok(step.request, step.body); r.spec().Stopped != step.stopped {
 			t.Errorf("after %s: stopped is %v", step.request, !step.stopped)
@@ -291,9 +300,9 @@ func TestAllRegionsAreListedAndCanBeLocated(t *testing.T) {
 	if _, _, ok := mc.Locate("XX"); ok || len(places) != 41 {
 		t.Errorf("found %d places, and XX: %v", len(places), ok)
 	}
-	r.equal(r.get("/mc/regions/optimal"), `{"region": {"id": "DE", "name": "DE", "group": "EU", "hasAnycastSupport": true, "hasCapacity": true}}`)
+	r.equal(r.get("/mc/regions/optimal"), `{"region": {"id": "DE", "name": "DE", "group": "EU", "hasAnycastSupport": true, "hasCapacity": true, "gpuTypes": []}}`)
 	r.equal(r.get("/mc/regions/optimal?cdnServerToken=HK1-885"),
-		`{"region": {"id": "HK", "name": "HK", "group": "APAC", "hasAnycastSupport": false, "hasCapacity": true}}`)
+		`{"region": {"id": "HK", "name": "HK", "group": "APAC", "hasAnycastSupport": false, "hasCapacity": true, "gpuTypes": []}}`)
 }
 
 func TestNodesNeedNoKey(t *testing.T) {

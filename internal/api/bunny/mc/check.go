@@ -1,6 +1,7 @@
 package mc
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -35,6 +36,7 @@ func (d *draft) check() error {
 		d.problem("runtimeType", "is required: shared or reserved")
 	}
 	d.checkRange("terminationGracePeriodSeconds", *config.GracePeriodSeconds, 300)
+	d.checkGPU()
 	d.checkAutoScaling()
 	d.checkRegions()
 	if err := d.checkContainers(); err != nil {
@@ -43,6 +45,17 @@ func (d *draft) check() error {
 	d.checkVolumes()
 	d.checkPlan()
 	return d.report.Err()
+}
+
+func (d *draft) checkGPU() {
+	gpu := d.Config.GPU
+	if gpu == nil {
+		return
+	}
+	d.checkText("gpu.type", gpu.Type, 255)
+	if gpu.Count != nil {
+		d.checkRange("gpu.count", *gpu.Count, math.MaxInt32)
+	}
 }
 
 func (d *draft) checkAutoScaling() {

@@ -111,11 +111,14 @@ func (d *draft) checkMounts(list api.Path, mounts []VolumeMount, volumes map[str
 		if !volumes[mount.Name] {
 			d.problem(at.Key("name"), "must be one of the app's volumes, not %.50q", mount.Name)
 		}
-		clean := path.Clean(mount.MountPath)
-		if !mountPathPattern().MatchString(mount.MountPath) || strings.Contains(mount.MountPath, "..") || clean == "/" {
-			d.problem(at.Key("mountPath"), `must be a path below / of letters, digits, ".", "_" and "-", such as /data`)
-		}
-		d.checkUnique(paths, at.Key("mountPath"), clean)
+		d.checkMountPath(at.Key("mountPath"), mount.MountPath)
+		d.checkUnique(paths, at.Key("mountPath"), path.Clean(mount.MountPath))
+	}
+}
+
+func (d *draft) checkMountPath(at api.Path, mountPath string) {
+	if !mountPathPattern().MatchString(mountPath) || strings.Contains(mountPath, "..") || path.Clean(mountPath) == "/" {
+		d.problem(at, `must be a path below / of letters, digits, ".", "_" and "-", such as /data`)
 	}
 }
 

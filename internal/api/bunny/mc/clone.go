@@ -37,6 +37,10 @@ func (p Plan) StoreClone(c core.Call) error {
 	if err := cmp.Or(c.Decode(&cloned.Config), c.Decode(&given)); err != nil {
 		return err
 	}
+	// An answer cannot leave this number out, so zero stands for the default.
+	if grace := cloned.Config.GracePeriodSeconds; grace != nil && *grace == 0 {
+		cloned.Config.GracePeriodSeconds = nil
+	}
 	cloned.ID = string(cloned.Config.ID)
 	for i, container := range given.Containers {
 		for j, e := range container.Endpoints {

@@ -12,6 +12,20 @@ const (
 // Values implements api.Enum.
 func (RuntimeType) Values() []string { return []string{string(RuntimeShared), string(RuntimeReserved)} }
 
+// FailurePolicy says what becomes of a rolling update that misses its deadline in a region.
+type FailurePolicy string
+
+// The failure policies.
+const (
+	FailureRollback FailurePolicy = "rollback"
+	FailureComplete FailurePolicy = "complete"
+)
+
+// Values implements api.Enum.
+func (FailurePolicy) Values() []string {
+	return []string{string(FailureRollback), string(FailureComplete)}
+}
+
 // PullPolicy says when an image is fetched.
 type PullPolicy string
 

@@ -38,7 +38,7 @@ type API struct {
 	Engine Engine
 	Edge   Edge
 	Plan   Plan
-	// Telemetry has the numbers of overviews and statistics.
+	// Telemetry has the logs, and the numbers of overviews and statistics.
 	Telemetry Telemetry
 	// Events gets the warnings about a request that was accepted.
 	Events func(workload.Event)
@@ -93,13 +93,18 @@ func (a *API) Register(r api.Router) {
 
 	r.GET("/apps/:app/volumes", a.listVolumes)
 	r.PATCH("/apps/:app/volumes/:volume", a.patchVolume)
-	r.DELETE("/apps/:app/volumes/:volume", a.deleteVolumeInstances)
+	r.DELETE("/apps/:app/volumes/:volume", a.deleteVolume)
+	r.PUT("/apps/:app/volumes/:volume/mounts", a.setMounts)
 	r.POST("/apps/:app/volumes/:volume/detach", a.detachVolume)
 	r.DELETE("/apps/:app/volumes/:volume/instances/:instance", a.deleteVolumeInstance)
 
 	r.GET("/apps/:app/overview", a.getOverview)
 	r.GET("/apps/:app/summary", a.getSummary)
 	r.GET("/apps/:app/statistics", a.getStatistics)
+
+	r.GET("/apps/:app/logs", a.searchLogs)
+	r.GET("/apps/:app/logs/labels", a.listLogLabels)
+	r.GET("/apps/:app/logs/labels/:label", a.listLogLabelValues)
 
 	r.GET("/log/forwarding", a.listLogForwarding)
 	r.POST("/log/forwarding", a.createLogForwarding)

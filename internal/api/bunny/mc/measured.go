@@ -19,11 +19,12 @@ const (
 	fullLatency = 200
 )
 
-// Telemetry knows what workloads were measured to use.
+// Telemetry knows what workloads wrote, and were measured to use.
 type Telemetry interface {
 	Chart(key workload.Key, r telemetry.Resolution, from, to time.Time) []telemetry.Point
 	Month(key workload.Key, t time.Time) telemetry.Month
 	Flows(workload.Key) []telemetry.Flow
+	Logs(telemetry.Query) []telemetry.Line
 }
 
 // Indicator is a number with a verdict on it.

@@ -72,10 +72,10 @@ type OverviewPod struct {
 	Volumes                []OverviewVolume `json:"volumes"`
 }
 
-// OverviewVolume is a pod's instance of a volume. The names of its members are an assumption.
+// OverviewVolume is a pod's instance of a volume. ID is the volume's.
 type OverviewVolume struct {
-	Name      string `json:"name"`
-	UsedBytes int64  `json:"usedBytes"`
+	ID        string `json:"id"`
+	UsedBytes int64  `json:"usageBytes"`
 	SizeBytes int64  `json:"sizeBytes"`
 }
 
@@ -195,7 +195,7 @@ func (v *measured) pod(p workload.PodStatus) OverviewPod {
 		if slices.ContainsFunc(v.status.Volumes, held) {
 			pod.VolumesUsage[volume.Name] = v.volumesUsage(held)
 			used, size := v.volumeBytes(held)
-			pod.Volumes = append(pod.Volumes, OverviewVolume{Name: volume.Name, UsedBytes: used, SizeBytes: size})
+			pod.Volumes = append(pod.Volumes, OverviewVolume{ID: v.VolumeIDs[volume.Name], UsedBytes: used, SizeBytes: size})
 		}
 	}
 	return pod

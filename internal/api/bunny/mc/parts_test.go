@@ -3,6 +3,7 @@ package mc_test
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -173,18 +174,18 @@ func TestVolumeInstancesAreListedAndDeleted(t *testing.T) {
 	list := r.get(app + "/volumes")
 	r.equal(list.at("summary"), `{"totalPods": 1, "totalContainers": 2, "totalStorage": 7}`)
 	r.equal(list.at("items.0"), `{"id": "`+cache+`", "name": "cache", "size": 1, "totalUsage": 0.75,
-		"totalInstancesCount": 2, "attachedInstancesCount": 1, "containersCount": 2, "volumeInstances": [
+		"totalInstancesCount": 2, "attachedInstancesCount": 1, "containersCount": 2, "mounts": [
+		{"containerId": "`+path.Base(r.container(app, 0))+`", "containerName": "api", "mountPath": "/srv/cache/"},
+		{"containerId": "`+path.Base(r.container(app, 1))+`", "containerName": "store", "mountPath": "/data"}], "volumeInstances": [
 		{"id": "i1", "attachedPods": ["p1"], "attachedContainers": ["api", "store"], "region": "DE", "status": "attached", "size": 1, "usage": 0.5, "set": ""},
 		{"id": "i3", "attachedPods": [], "attachedContainers": [], "region": "NY", "status": "detached", "size": 1, "usage": 0.25, "set": ""}]}`)
 
 	volume := app + "/volumes/" + cache
 	r.expect(http.StatusNotFound, "DELETE "+volume+"/instances/i2", "")
 	r.equal(r.ok("DELETE "+volume+"/instances/i3", ""), `{"id": "i3"}`)
-	r.equal(r.ok("DELETE "+volume, ""), `{"ids": ["i1", "i3"]}`)
-	if !slices.Equal(r.engine.commands, []string{"delete i3", "delete i1 i3"}) {
+	if !slices.Equal(r.engine.commands, []string{"delete i3"}) {
 		t.Errorf("the engine was told %q", r.engine.commands)
 	}
 	r.engine.refusal = workload.ErrVolumeAttached
-	r.refuses("DELETE "+volume, "", "")
 	r.refuses("DELETE "+volume+"/instances/i1", "", "")
 }

@@ -25,6 +25,8 @@ type Region struct {
 	Group             string `json:"group"`
 	HasAnycastSupport bool   `json:"hasAnycastSupport"`
 	HasCapacity       bool   `json:"hasCapacity"`
+	// GPUTypes is empty: no pod gets a GPU here.
+	GPUTypes []string `json:"gpuTypes"`
 }
 
 // OptimalRegion is the region that is suggested for a caller.
@@ -68,13 +70,15 @@ func Locate(region string) (lat, lon float64, ok bool) {
 }
 
 func (s site) region() Region {
-	return Region{ID: s.id, Name: s.id, Group: s.group, HasAnycastSupport: s.group == "EU" || s.group == "NA", HasCapacity: true}
+	return Region{ID: s.id, Name: s.id, Group: s.group, HasAnycastSupport: s.group == "EU" || s.group == "NA", HasCapacity: true, GPUTypes: []string{}}
 }
 
 func listRegions(c echo.Context) error {
 	var ids []string
-	for _, s := range sites() {
-		ids = append(ids, s.id)
+	if c.QueryParam("gpuType") == "" { // else no region has it
+		for _, s := range sites() {
+			ids = append(ids, s.id)
+		}
 	}
 	page, err := bunny.Page(c, ids, func(id string) (Region, error) {
 		s, _ := findRegion(id)

@@ -17,6 +17,19 @@ type AppRequest struct {
 	RegionSettings     RegionSettingsRequest `json:"regionSettings,omitzero"`
 	Containers         []ContainerRequest    `json:"containerTemplates,omitzero"`
 	Volumes            []Volume              `json:"volumes,omitzero"`
+	// FailurePolicy is stored as it was sent. Empty means FailureRollback.
+	FailurePolicy FailurePolicy `json:"rollingUpdateFailurePolicy,omitzero"`
+	GPU           *GPU          `json:"gpu,omitzero"`
+	// Deploy is false to leave a new or an undeployed app undeployed. It is not stored.
+	Deploy *bool `json:"deploy,omitzero"`
+}
+
+func (r *AppRequest) declinesDeploy() bool { return r.Deploy != nil && !*r.Deploy }
+
+// GPU is what each pod asks for. It is only stored, and no answer has it.
+type GPU struct {
+	Type  string `json:"type"`
+	Count *int   `json:"count,omitzero"`
 }
 
 // RepositorySettings name the source repository of an app. They are only stored.

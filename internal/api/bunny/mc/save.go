@@ -30,7 +30,7 @@ func save(tx *state.Tx, before, after *app) error {
 }
 
 // resave saves a stored app again without checking it, after a change that
-// leaves its configuration alone.
+// leaves its containers alone.
 func resave(tx *state.Tx, id string, change func(*app) error) error {
 	stored, err := findApp(tx, id)
 	if err != nil {

@@ -43,7 +43,9 @@ func (a *app) spec(tx *state.Tx) (workload.Spec, error) {
 			Scale:     a.Config.AutoScaling.translate(),
 			Placement: a.Config.RegionSettings.translate(),
 		}},
-		Rollout: workload.RolloutPolicy{BatchPercent: 20, Deadline: 10 * time.Minute, RetryAfter: time.Minute},
+		Rollout: workload.RolloutPolicy{
+			BatchPercent: 20, Deadline: 10 * time.Minute, RetryAfter: time.Minute, Force: a.Config.FailurePolicy == FailureComplete,
+		},
 		LogSink: a.Forwarding.sink(),
 	}
 	for _, v := range a.Config.Volumes {

@@ -95,11 +95,15 @@ func TestRollbackBringsBackTheContainersAndKeepsTheRest(t *testing.T) {
 	}
 }
 
-func TestRestartOfAnUndeployedAppIsAConflict(t *testing.T) {
+func TestRestartNeedsAContainerAndStartsNoUndeployedApp(t *testing.T) {
 	r := newRig(t, "standard")
 	app := r.create(smallApp)
 	r.ok("POST "+app+"/undeploy", "")
-	r.expect(http.StatusConflict, "POST "+app+"/restart", "")
+	r.ok("POST "+app+"/restart", "")
+	if !r.spec().Stopped || len(r.engine.commands) > 0 || len(r.engine.events) != 1 {
+		t.Errorf("the engine was told %q, and the user %v", r.engine.commands, r.engine.events)
+	}
+	r.expect(http.StatusConflict, "POST "+r.create(with(smallApp, "containerTemplates", "null"))+"/restart", "")
 }
 
 func TestOverviewAndLimitsHaveTheNewerFields(t *testing.T) {
@@ -116,6 +120,7 @@ func TestOverviewAndLimitsHaveTheNewerFields(t *testing.T) {
 	})
 	r := &rig{t: t}
 	r.equal(overview.at("limits"), `{"cpuCores": 8, "ramBytes": 34359738368, "outboundBandwidthBytesPerSecond": 125000000}`)
-	r.equal(overview.at("regions.0.pods.0.volumes.0.sizeBytes"), "1073741824")
+	id := doc(app.Call(http.MethodGet, "/volumes", "").Body).text("items.0.id")
+	r.equal(overview.at("regions.0.pods.0.volumes"), `[{"id": "`+id+`", "usageBytes": 0, "sizeBytes": 1073741824}]`)
 	r.equal(doc(s.Call(http.MethodGet, "/mc/limits", "").Body).at("maxCpuMilliCoresPerPod"), "8000")
 }

@@ -67,6 +67,8 @@ func (v *view) whole() App {
 		AutoScaling:        *v.Config.AutoScaling,
 		NetworkSettings:    NetworkSettings{IngressBandwidthLimit: bandwidthLimit, EgressBandwidthLimit: bandwidthLimit},
 		RepositorySettings: v.Config.RepositorySettings,
+		GracePeriodSeconds: *v.Config.GracePeriodSeconds,
+		FailurePolicy:      cmp.Or(v.Config.FailurePolicy, FailureRollback),
 	}
 	for _, c := range v.Config.Containers {
 		whole.Containers = append(whole.Containers, v.container(c))

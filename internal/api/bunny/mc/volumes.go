@@ -6,7 +6,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/api/bunny"
+	"github.com/bunnysim/bunnysim/internal/state"
+	"github.com/bunnysim/bunnysim/internal/workload"
 )
 
 func (a *API) listVolumes(c echo.Context) error {
@@ -38,7 +41,7 @@ func (v *view) volume(volume Volume) VolumeListItem {
 	mounters := v.containersMounting(volume.Name)
 	item := VolumeListItem{
 		ID: v.VolumeIDs[volume.Name], Name: volume.Name, SizeGB: volume.SizeGB,
-		Containers: len(mounters), Instances: []VolumeInstance{},
+		Containers: len(mounters), Instances: []VolumeInstance{}, Mounts: v.mountsOf(volume.Name),
 	}
 	for _, data := range v.status.Volumes {
 		if data.Volume != item.ID {
@@ -92,45 +95,47 @@ func (a *API) patchVolume(c echo.Context) error {
 	return c.JSON(http.StatusOK, volume)
 }
 
-func (a *API) detachVolume(c echo.Context) error {
-	var name string
-	_, err := a.update(c, func(d *draft) error {
-		i, err := d.volumeIndex(c.Param("volume"))
-		if err != nil {
-			return err
-		}
-		name = d.Config.Volumes[i].Name
-		for j := range d.Config.Containers {
-			container := &d.Config.Containers[j]
-			container.VolumeMounts = slices.DeleteFunc(container.VolumeMounts, func(m VolumeMount) bool { return m.Name == name })
-		}
-		return nil
+// deleteVolume takes a volume out of the app, and the engine then deletes its instances.
+// It checks nothing else, so that an app that has outgrown its plan can be rid of volumes.
+func (a *API) deleteVolume(c echo.Context) error {
+	var ids []string
+	err := a.Store.Update(api.Account(c), func(tx *state.Tx) error {
+		return resave(tx, c.Param("app"), func(stored *app) error {
+			i, err := stored.volumeIndex(c.Param("volume"))
+			if err != nil {
+				return err
+			}
+			volume := a.view(c, *stored).volume(stored.Config.Volumes[i])
+			if len(volume.Mounts) > 0 {
+				return api.Errorf(http.StatusBadRequest,
+					"The container %s still mounts the volume. Detach the volume, and wait for its pods to go.", volume.Mounts[0].ContainerName)
+			}
+			if volume.AttachedInstances > 0 {
+				return engineError(workload.ErrVolumeAttached)
+			}
+			ids = volume.instanceIDs()
+			stored.Config.Volumes = slices.Delete(stored.Config.Volumes, i, i+1)
+			delete(stored.VolumeIDs, volume.Name)
+			return nil
+		})
 	})
 	if err != nil {
 		return err
-	}
-	return c.JSON(http.StatusOK, DetachedVolume{Name: name})
-}
-
-// deleteVolumeInstances deletes a volume's data, and leaves the volume in the app.
-func (a *API) deleteVolumeInstances(c echo.Context) error {
-	ids, err := a.instanceIDs(c)
-	if err != nil {
-		return err
-	}
-	if err := a.Engine.DeleteVolumeInstances(appKey(c), ids); err != nil {
-		return engineError(err)
 	}
 	return c.JSON(http.StatusOK, DeletedInstances{IDs: ids})
 }
 
 func (a *API) deleteVolumeInstance(c echo.Context) error {
-	ids, err := a.instanceIDs(c)
+	v, err := a.readView(c)
+	if err != nil {
+		return err
+	}
+	i, err := v.volumeIndex(c.Param("volume"))
 	if err != nil {
 		return err
 	}
 	id := c.Param("instance")
-	if !slices.Contains(ids, id) {
+	if !slices.Contains(v.volume(v.Config.Volumes[i]).instanceIDs(), id) {
 		return notFound("Volume instance")
 	}
 	if err := a.Engine.DeleteVolumeInstances(appKey(c), []string{id}); err != nil {
@@ -139,21 +144,12 @@ func (a *API) deleteVolumeInstance(c echo.Context) error {
 	return c.JSON(http.StatusOK, Saved{ID: id})
 }
 
-// instanceIDs lists the instances of the volume in the request's path.
-func (a *API) instanceIDs(c echo.Context) ([]string, error) {
-	v, err := a.readView(c)
-	if err != nil {
-		return nil, err
-	}
-	i, err := v.volumeIndex(c.Param("volume"))
-	if err != nil {
-		return nil, err
-	}
+func (v VolumeListItem) instanceIDs() []string {
 	ids := []string{}
-	for _, instance := range v.volume(v.Config.Volumes[i]).Instances {
+	for _, instance := range v.Instances {
 		ids = append(ids, instance.ID)
 	}
-	return ids, nil
+	return ids
 }
 
 // volumeIndex returns where the volume of this ID is, or its 404.

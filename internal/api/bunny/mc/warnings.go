@@ -13,6 +13,12 @@ import (
 // warnings returns the warnings about a draft that passed its checks.
 func (d *draft) warnings() []workload.Event {
 	events := unknownKeys(d.report)
+	if gpu, was := d.Config.GPU, d.before.Config.GPU; gpu != nil && (was == nil || was.Type != gpu.Type) {
+		events = append(events, configWarning("", fmt.Sprintf("The app asks for the GPU %q, which bunnysim stores but gives to no pod.", gpu.Type)))
+	}
+	if d.Config.declinesDeploy() && !d.Undeployed && len(d.before.Config.Containers) > 0 {
+		events = append(events, configWarning("", `"deploy": false only keeps an undeployed app undeployed. This app is deployed, so the update takes effect now.`))
+	}
 	old := d.before.containersByName()
 	for _, c := range d.Config.Containers {
 		was := old[c.Name]
