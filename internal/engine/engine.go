@@ -61,6 +61,7 @@ type Observer interface {
 	Event(workload.Event)
 	Log(workload.LogLine)
 	Sample(workload.Sample)
+	Release(workload.Key, workload.Release)
 	pod.Findings
 }
 

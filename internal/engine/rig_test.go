@@ -277,8 +277,9 @@ func (r *rig) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (r *rig) Addresses(workload.Key) []string { return nil }
-func (r *rig) Sample(workload.Sample)          {}
+func (r *rig) Addresses(workload.Key) []string        { return nil }
+func (r *rig) Release(workload.Key, workload.Release) {}
+func (r *rig) Sample(workload.Sample)                 {}
 
 func container(name string, probes workload.Probes) workload.Container {
 	return workload.Container{Name: name, Image: workload.Image{Repository: "docker.io/example/" + name, Tag: "1"}, Probes: probes}

@@ -83,6 +83,7 @@ func (w *worker) sample(now time.Time, span time.Duration) {
 	lengths, err := w.queueLengths()
 	w.view(func() {
 		sample.Pods, sample.Volumes = w.world.Usage(w.spec)
+		sample.Instances = w.world.InstanceUsage(w.spec)
 		worthTelling = len(sample.Pods)+len(w.world.Volumes) > 0 && !w.deleted
 		if err == nil { // else the last look stands
 			w.world.PollTriggers(w.spec, w.engine.cfg.Clock.Now(), lengths)

@@ -127,6 +127,9 @@ func (w *worker) replan() {
 		var events []workload.Event
 		events, w.nextPlan = w.world.Converge(w.spec, w.engine.planInputs(w.development.Load() != nil))
 		w.emit(events...)
+		for _, release := range w.world.TakeReleases() {
+			w.engine.cfg.Observer.Release(w.key, release)
+		}
 		w.publishBackends()
 	}
 	w.engine.changes.send(w.key)

@@ -48,6 +48,8 @@ type History struct {
 	Hours   series  `json:"hours,omitzero"`
 	Days    series  `json:"days,omitzero"`
 	Months  []Month `json:"months,omitempty"`
+	// Releases has the oldest first.
+	Releases []workload.Release `json:"releases,omitempty"`
 }
 
 // Month is the metered use in one calendar month of UTC.
@@ -98,7 +100,7 @@ func (h *History) addSample(sample workload.Sample, total Point) {
 func (h *History) clone() History {
 	c := *h
 	c.Minutes.Runs, c.Hours.Runs, c.Days.Runs = slices.Clone(c.Minutes.Runs), slices.Clone(c.Hours.Runs), slices.Clone(c.Days.Runs)
-	c.Months = slices.Clone(c.Months)
+	c.Months, c.Releases = slices.Clone(c.Months), slices.Clone(c.Releases)
 	return c
 }
 
@@ -156,6 +158,17 @@ func (s *series) fill(points []Point, horizon int64) {
 		}
 		points[i].Time = p.Time
 	}
+}
+
+// known returns the points that the series has, of those that start from first to last.
+func (s *series) known(r Resolution, first, last int64) (points []Point) {
+	for _, run := range append(slices.Clip(s.Runs), run{Start: s.Open.Start, End: s.Open.Start + r.seconds(), Point: s.Open.point()}) {
+		for start := max(run.Start, first); start < run.End && start <= last; start += r.seconds() {
+			run.Time = time.Unix(start, 0).UTC()
+			points = append(points, run.Point)
+		}
+	}
+	return points
 }
 
 // last returns the last n items at most.

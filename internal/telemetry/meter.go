@@ -37,10 +37,11 @@ type Flow struct {
 // meter holds one workload's measurements.
 type meter struct {
 	mu sync.Mutex
-	// history is nil until it has been loaded. Until then samples wait in early.
-	history *History
-	early   []workload.Sample
-	unsaved bool
+	// history is nil until it has been loaded. Until then samples and releases wait in early and earlyReleases.
+	history       *History
+	early         []workload.Sample
+	earlyReleases []workload.Release
+	unsaved       bool
 
 	// pending is the visits, by pod, that are not in history and flows yet. It
 	// keeps Traffic cheap, which the edge calls for every request.
@@ -48,6 +49,7 @@ type meter struct {
 	flows       []Flow
 	sinceSample Visits
 	moments     []Moment
+	parts       parts
 }
 
 // Sample records a workload's use.
@@ -67,6 +69,7 @@ func (h *Hub) Sample(sample workload.Sample) {
 		m.history.addSample(sample, total)
 		m.unsaved = true
 	}
+	m.parts.addSample(sample)
 	if len(m.moments) == momentsKept {
 		m.moments = slices.Delete(m.moments, 0, 1)
 	}
@@ -114,6 +117,7 @@ func (m *meter) flushVisits() {
 			t.Add(flow.Visits)
 		}
 		m.addFlow(*flow)
+		m.parts.addFlow(*flow)
 		m.unsaved = true
 	}
 	m.pending = nil

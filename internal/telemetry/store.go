@@ -103,7 +103,10 @@ func (m *meter) start(history History) {
 		m.history.addSample(sample, sum(sample))
 		m.unsaved = true
 	}
-	m.early = nil
+	for _, release := range m.earlyReleases {
+		m.addRelease(release)
+	}
+	m.early, m.earlyReleases = nil, nil
 }
 
 func (m *meter) takeUnsaved() (History, bool) {

@@ -77,6 +77,8 @@ type PodStatus struct {
 	// Seen is when the runtime last showed the pod running.
 	Seen       time.Time         `json:"seen,omitzero"`
 	Containers []ContainerStatus `json:"containers"`
+	// WrittenBytes is as in PodUsage.
+	WrittenBytes *int64 `json:"-"`
 }
 
 // PodPhase is where a pod is in its life.

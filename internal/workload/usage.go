@@ -15,9 +15,10 @@ type Sample struct {
 	Workload Key
 	Time     time.Time
 	// Span is the real time that the sample stands for.
-	Span    time.Duration
-	Pods    []PodUsage
-	Volumes []VolumeUsage
+	Span      time.Duration
+	Pods      []PodUsage
+	Volumes   []VolumeUsage
+	Instances []InstanceUsage
 }
 
 // PodUsage is the sum over a running pod's containers.
@@ -25,6 +26,8 @@ type PodUsage struct {
 	Pod    string
 	Region string
 	Usage
+	// WrittenBytes is what they hold outside volumes, or nil if that is not measured.
+	WrittenBytes *int64
 }
 
 // VolumeUsage is the sum over a volume's instances.
@@ -32,6 +35,30 @@ type VolumeUsage struct {
 	Name             string
 	UsedBytes        int64
 	ProvisionedBytes int64
+}
+
+// InstanceUsage is one instance of a volume.
+type InstanceUsage struct {
+	VolumeInstance
+	ProvisionedBytes int64
+}
+
+// Release is the end of a rollout in one region. Its time is wall-clock time.
+type Release struct {
+	Time   time.Time `json:"time"`
+	Region string    `json:"region"`
+	// RolledBack says that the rollout was given up.
+	RolledBack bool `json:"rolledBack,omitzero"`
+	// Images are those that the region runs from then on.
+	Images []ReleaseImage `json:"images"`
+}
+
+// ReleaseImage is a container's image in a Release.
+type ReleaseImage struct {
+	Container  string `json:"container"`
+	Repository string `json:"repository"`
+	Tag        string `json:"tag,omitzero"`
+	Digest     string `json:"digest,omitzero"`
 }
 
 // Traffic is one HTTP request, or a stretch of one TCP or UDP flow, that the

@@ -55,6 +55,9 @@ type Container struct {
 	// Waiting says what the container lacks before it can start.
 	Waiting Cause `json:"-"`
 
+	// WrittenBytes is what the run was last seen to hold outside its volumes, or nil before the first look.
+	WrittenBytes *int64 `json:"-"`
+
 	retryAt time.Time
 	results map[workload.ProbeRole][]workload.ProbeResult
 	// cpuUsed is the run's processor time at the wall time measuredAt.
@@ -118,7 +121,7 @@ func (c *Container) EndRun(policy workload.RestartPolicy, now, wall time.Time) {
 
 func (c *Container) markStopped() {
 	c.Running, c.Started, c.Ready = false, false, false
-	c.usage = workload.Usage{}
+	c.usage, c.WrittenBytes = workload.Usage{}, nil
 }
 
 // Rewind makes the container take its turn again when its pod next starts.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -73,11 +74,34 @@ func (p *Pod) usage() (sum workload.Usage) {
 	return sum
 }
 
+// written is nil until one of the pod's containers has been looked at.
+func (p *Pod) written() (sum *int64) {
+	for _, c := range p.Containers {
+		if c.WrittenBytes != nil {
+			sum = cmp.Or(sum, new(int64))
+			*sum += *c.WrittenBytes
+		}
+	}
+	return sum
+}
+
+// InstanceUsage lists the instances of the spec's volumes.
+func (w *World) InstanceUsage(spec workload.Spec) (instances []workload.InstanceUsage) {
+	for _, volume := range spec.Volumes {
+		for _, v := range w.Volumes {
+			if v.Volume == volume.ID && !v.Deleting {
+				instances = append(instances, workload.InstanceUsage{VolumeInstance: v.status(), ProvisionedBytes: volume.Bytes})
+			}
+		}
+	}
+	return instances
+}
+
 // Usage sums up what the running pods and the volumes use.
 func (w *World) Usage(spec workload.Spec) (pods []workload.PodUsage, volumes []workload.VolumeUsage) {
 	for _, p := range w.Pods {
 		if p.Running() {
-			pods = append(pods, workload.PodUsage{Pod: p.ID, Region: p.Region, Usage: p.usage()})
+			pods = append(pods, workload.PodUsage{Pod: p.ID, Region: p.Region, Usage: p.usage(), WrittenBytes: p.written()})
 		}
 	}
 	for _, volume := range spec.Volumes {

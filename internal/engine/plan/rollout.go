@@ -13,6 +13,7 @@ import (
 func (p *planner) rollout(rev workload.Revision, t *track) {
 	policy := p.spec.Rollout
 	done := p.groups.done(rev.Name, t.target())
+	p.noteReleases(rev, t)
 
 	switch {
 	case t.Restoring:

@@ -36,9 +36,7 @@ func (w *World) Status(spec workload.Spec) workload.Status {
 	}
 	for _, v := range w.Volumes {
 		if !v.Deleting && declares(spec, v.Volume) {
-			s.Volumes = append(s.Volumes, workload.VolumeInstance{
-				ID: v.ID, Volume: v.Volume, Region: v.Region, Pods: slices.Clone(v.holders), UsedBytes: v.UsedBytes,
-			})
+			s.Volumes = append(s.Volumes, v.status())
 		}
 	}
 	return s
@@ -114,6 +112,8 @@ func (w *World) podStatus(p *Pod) workload.PodStatus {
 		HostIP:   p.HostIP,
 		Created:  p.Created,
 		Seen:     p.Seen,
+
+		WrittenBytes: p.written(),
 	}
 	if s.Phase != workload.PodReady {
 		s.Message = p.Explain()
@@ -143,6 +143,10 @@ func (w *World) podStatus(p *Pod) workload.PodStatus {
 		})
 	}
 	return s
+}
+
+func (v *VolumeInstance) status() workload.VolumeInstance {
+	return workload.VolumeInstance{ID: v.ID, Volume: v.Volume, Region: v.Region, Pods: slices.Clone(v.holders), UsedBytes: v.UsedBytes}
 }
 
 func (p *Pod) phase() workload.PodPhase {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/bunnysim/bunnysim/internal/workload"
@@ -85,7 +86,7 @@ type resize struct {
 func (s resize) apply(_ workload.Spec, _ *World, in Inputs) workload.Event {
 	next, from := &region{Desired: s.to, load: load{since: in.Now}, demand: newDemand(s.to, in.Now)}, 0
 	if r := s.track.Regions[s.region]; r != nil {
-		from, next.demand, next.Forced = r.Desired, r.demand, r.Forced
+		from, next.demand, next.Forced, next.Released = r.Desired, r.demand, r.Forced, r.Released
 	}
 	s.track.Regions[s.region] = next
 	return scaled(s.region, from, s.to, s.why)
@@ -131,7 +132,10 @@ type abortRollout struct {
 	why   string
 }
 
-func (s abortRollout) apply(_ workload.Spec, _ *World, in Inputs) workload.Event {
+func (s abortRollout) apply(_ workload.Spec, w *World, in Inputs) workload.Event {
+	for _, name := range slices.Sorted(maps.Keys(s.track.Regions)) {
+		w.release(s.track, name, true, in.Wall)
+	}
 	s.track.TimedOut, s.track.Restoring, s.track.restoringSince = s.why, true, in.Now
 	s.track.stopForcing()
 	return workload.Event{Warning: true, Reason: workload.ReasonRolloutFailed, Message: "restoring the last good configuration, as " + s.why}

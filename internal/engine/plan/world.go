@@ -26,6 +26,8 @@ type World struct {
 
 	// visits is when a visitor last came from each region.
 	visits map[string]time.Time
+	// releases wait for TakeReleases.
+	releases []workload.Release
 }
 
 // versionID counts a workload's versions from 1. Zero is none.
@@ -66,6 +68,8 @@ type region struct {
 	Desired int `json:"desired"`
 	// Forced is set once the wanted version has missed its deadline here, under RolloutPolicy.Force.
 	Forced bool `json:"forced,omitzero"`
+	// Released is the version of the region's latest workload.Release.
+	Released versionID `json:"released,omitzero"`
 
 	load   load
 	demand demand

@@ -156,6 +156,11 @@ func (r *Runner) watchFiles(ctx context.Context, i int, runID string) {
 		if err != nil {
 			continue
 		}
+		r.updateContainer(i, func(c *plan.Container) {
+			if c.Running && c.RunID == runID {
+				c.WrittenBytes = &written.Bytes
+			}
+		})
 		r.report(diagnose.DataOutsideVolume(r.template().Containers[i].Name, written))
 		if limit := r.rules.EvictAboveBytes; limit > 0 && written.Bytes > limit {
 			r.evict.Store(&eviction{i, runID, written.Bytes})

@@ -38,6 +38,8 @@ type API struct {
 	Engine Engine
 	Edge   Edge
 	Plan   Plan
+	// EphemeralLimit is what a pod may hold outside its volumes, in bytes. Zero is no limit.
+	EphemeralLimit int64
 	// Telemetry has the logs, and the numbers of overviews and statistics.
 	Telemetry Telemetry
 	// Events gets the warnings about a request that was accepted.
@@ -54,8 +56,12 @@ func Mount(server *api.Server, router api.Router, p api.Platform) (api.Hooks, er
 	if err != nil {
 		return api.Hooks{}, err
 	}
-	a := &API{Store: p.Store, Engine: p.Engine, Edge: p.Edge, Plan: plan, Telemetry: p.Telemetry, Events: p.Telemetry.Event, Findings: p.Telemetry.SetFindings}
-	p.Engine.SetRules(Kind, Rules(p.Lenient))
+	rules := Rules(p.Lenient)
+	a := &API{
+		Store: p.Store, Engine: p.Engine, Edge: p.Edge, Plan: plan, EphemeralLimit: rules.EvictAboveBytes,
+		Telemetry: p.Telemetry, Events: p.Telemetry.Event, Findings: p.Telemetry.SetFindings,
+	}
+	p.Engine.SetRules(Kind, rules)
 	a.Register(router)
 	mountShells(router, a, p)
 	server.Control.Add(a.controlRoutes()...)
@@ -101,6 +107,7 @@ func (a *API) Register(r api.Router) {
 	r.GET("/apps/:app/overview", a.getOverview)
 	r.GET("/apps/:app/summary", a.getSummary)
 	r.GET("/apps/:app/statistics", a.getStatistics)
+	r.GET("/apps/:app/statistics/charts", a.getCharts)
 
 	r.GET("/apps/:app/logs", a.searchLogs)
 	r.GET("/apps/:app/logs/labels", a.listLogLabels)

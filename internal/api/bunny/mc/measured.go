@@ -22,6 +22,8 @@ const (
 // Telemetry knows what workloads wrote, and were measured to use.
 type Telemetry interface {
 	Chart(key workload.Key, r telemetry.Resolution, from, to time.Time) []telemetry.Point
+	PartCharts(key workload.Key, r telemetry.Resolution, from, to time.Time) []telemetry.PartChart
+	Releases(key workload.Key, from, to time.Time) []workload.Release
 	Month(key workload.Key, t time.Time) telemetry.Month
 	Flows(workload.Key) []telemetry.Flow
 	Logs(telemetry.Query) []telemetry.Line
@@ -56,6 +58,8 @@ type measured struct {
 	days  []telemetry.Point
 	month telemetry.Month
 	flows []telemetry.Flow
+
+	ephemeralLimit int64
 }
 
 // readMeasured returns the measured view of the app in the request's path.
@@ -71,6 +75,8 @@ func (a *API) readMeasured(c echo.Context) (*measured, error) {
 		days:  a.Telemetry.Chart(key, telemetry.Day, now.Add(-historyWindow), now),
 		month: a.Telemetry.Month(key, now),
 		flows: a.Telemetry.Flows(key),
+
+		ephemeralLimit: a.EphemeralLimit,
 	}, nil
 }
 

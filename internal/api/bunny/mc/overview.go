@@ -70,6 +70,11 @@ type OverviewPod struct {
 	// OutboundBytesPerSecond is the mean of what the pod sent to visitors in this minute and the last.
 	OutboundBytesPerSecond int64            `json:"outboundBandwidthBytesPerSecond"`
 	Volumes                []OverviewVolume `json:"volumes"`
+
+	// These are about what the pod holds outside its volumes. Each is left out if it is not measured, or there is no limit.
+	EphemeralBytes *int64   `json:"ephemeralStorageUsageBytes,omitzero"`
+	EphemeralLimit int64    `json:"ephemeralStorageLimitBytes,omitzero"`
+	EphemeralRatio *float64 `json:"ephemeralStorageUsageRatio,omitzero"`
 }
 
 // OverviewVolume is a pod's instance of a volume. ID is the volume's.
@@ -177,6 +182,12 @@ func (v *measured) pod(p workload.PodStatus) OverviewPod {
 		RAMBytes:               usage.MemoryBytes,
 		OutboundBytesPerSecond: v.outboundRate(p),
 		Volumes:                []OverviewVolume{},
+
+		EphemeralBytes: p.WrittenBytes,
+		EphemeralLimit: v.ephemeralLimit,
+	}
+	if p.WrittenBytes != nil && v.ephemeralLimit > 0 {
+		pod.EphemeralRatio = new(round(float64(*p.WrittenBytes)/float64(v.ephemeralLimit), 6))
 	}
 	// After a missed deadline only the old pods are left to give the cause.
 	if p.Outdated && p.Message == "" && v.status.Phase == workload.Failing {

@@ -92,12 +92,12 @@ func readTime(c echo.Context, report *api.Report, name string) time.Time {
 func statistics(points []telemetry.Point, declared []Volume) Statistics {
 	s := Statistics{
 		TargetLatency:  chart(points, func(telemetry.Point) float64 { return 0 }),
-		ActiveRegions:  chart(points, func(p telemetry.Point) int64 { return int64(p.Regions) }),
+		ActiveRegions:  chart(points, regionsOf),
 		Latency:        chart(points, latencyOf),
-		Instances:      chart(points, func(p telemetry.Point) int64 { return int64(p.Pods) }),
-		CPU:            chart(points, func(p telemetry.Point) float64 { return percentOfCore(p.CPUs) }),
-		RAM:            chart(points, func(p telemetry.Point) int64 { return p.MemoryBytes }),
-		Traffic:        chart(points, func(p telemetry.Point) int64 { return p.BytesIn + p.BytesOut }),
+		Instances:      chart(points, podsOf),
+		CPU:            chart(points, cpuOf),
+		RAM:            chart(points, memoryOf),
+		Traffic:        chart(points, trafficOf),
 		VolumeUsage:    map[string]Chart[int64]{},
 		VolumeCapacity: map[string]Chart[int64]{},
 	}
@@ -146,3 +146,8 @@ func chart[T int64 | float64](points []telemetry.Point, value func(telemetry.Poi
 func chartKey(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func latencyOf(p telemetry.Point) float64 { return milliseconds(p.Latency()) }
+func regionsOf(p telemetry.Point) int64   { return int64(p.Regions) }
+func podsOf(p telemetry.Point) int64      { return int64(p.Pods) }
+func cpuOf(p telemetry.Point) float64     { return percentOfCore(p.CPUs) }
+func memoryOf(p telemetry.Point) int64    { return p.MemoryBytes }
+func trafficOf(p telemetry.Point) int64   { return p.BytesIn + p.BytesOut }
