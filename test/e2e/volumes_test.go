@@ -110,7 +110,8 @@ func TestEachPodOfANonRootAppHasAVolumeInstanceUntilThatIsDeleted(t *testing.T) 
 		t.Errorf("after the detach the instances are %+v", left)
 	}
 	app.Call("DELETE", volume, "").Want(http.StatusOK)
-	wantInstances(0)
+	app.Call("DELETE", volume, "").Want(http.StatusNotFound)
+	testkit.Eventually(t, "the data to go", func() bool { return len(servertest.DockerObjects(t, s.Store.Instance()).Volumes) == 0 })
 }
 
 // This Redis saves only when it gets SIGTERM, so its data also shows that each stop was graceful.
