@@ -79,9 +79,12 @@ type OverviewPod struct {
 
 // OverviewVolume is a pod's instance of a volume. ID is the volume's.
 type OverviewVolume struct {
-	ID        string `json:"id"`
-	UsedBytes int64  `json:"usageBytes"`
-	SizeBytes int64  `json:"sizeBytes"`
+	ID         string `json:"id"`
+	UsageBytes int64  `json:"usageBytes"`
+	SizeBytes  int64  `json:"sizeBytes"`
+	// The platform has neither of these. They stay for programs that were written against bunnysim.
+	Name      string `json:"name"`
+	UsedBytes int64  `json:"usedBytes"`
 }
 
 // OverviewContainer is a container of a pod. Its ID is that of its template.
@@ -206,7 +209,7 @@ func (v *measured) pod(p workload.PodStatus) OverviewPod {
 		if slices.ContainsFunc(v.status.Volumes, held) {
 			pod.VolumesUsage[volume.Name] = v.volumesUsage(held)
 			used, size := v.volumeBytes(held)
-			pod.Volumes = append(pod.Volumes, OverviewVolume{ID: v.VolumeIDs[volume.Name], UsedBytes: used, SizeBytes: size})
+			pod.Volumes = append(pod.Volumes, OverviewVolume{ID: v.VolumeIDs[volume.Name], UsageBytes: used, SizeBytes: size, Name: volume.Name, UsedBytes: used})
 		}
 	}
 	return pod

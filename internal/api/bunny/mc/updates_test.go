@@ -121,6 +121,6 @@ func TestOverviewAndLimitsHaveTheNewerFields(t *testing.T) {
 	r := &rig{t: t}
 	r.equal(overview.at("limits"), `{"cpuCores": 8, "ramBytes": 34359738368, "outboundBandwidthBytesPerSecond": 125000000}`)
 	id := doc(app.Call(http.MethodGet, "/volumes", "").Body).text("items.0.id")
-	r.equal(overview.at("regions.0.pods.0.volumes"), `[{"id": "`+id+`", "usageBytes": 0, "sizeBytes": 1073741824}]`)
+	r.equal(overview.at("regions.0.pods.0.volumes"), `[{"id": "`+id+`", "usageBytes": 0, "sizeBytes": 1073741824, "name": "data", "usedBytes": 0}]`)
 	r.equal(doc(s.Call(http.MethodGet, "/mc/limits", "").Body).at("maxCpuMilliCoresPerPod"), "8000")
 }
