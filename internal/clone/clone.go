@@ -59,8 +59,7 @@ func Run(ctx context.Context, target *client.Client, out io.Writer, options Opti
 			fmt.Fprintf(out, "copied   %s%s\n", name, r.remark())
 		case http.StatusConflict:
 			if other := r.otherOwner(ctx, target); other != "" {
-				fmt.Fprintf(out, "refused  %s: its ID is taken by %.64q, which copies that refer to it now get\n", name, other)
-				refused++
+				fmt.Fprintf(out, "skipped  %s: its ID is taken by %.64q, which copies that refer to it now get. For a true copy, reset first\n", name, other)
 			} else {
 				fmt.Fprintf(out, "skipped  %s: that ID is there already\n", name)
 			}

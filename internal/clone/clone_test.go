@@ -222,7 +222,5 @@ func TestAnotherZoneOfTheSameIDIsNotTakenForTheCopy(t *testing.T) {
 	for server, name := range map[*servertest.Server]string{source: "theirs", target: "ours"} {
 		server.Call("POST", "/storagezone", `{"Name": "`+name+`", "Region": "DE"}`).Want(http.StatusCreated)
 	}
-	out, err := run(t, target, source.BaseURL, false)
-	wantIn(t, fmt.Sprint(err), "1 of ")
-	wantIn(t, out, `refused  storage zone "theirs"`, `its ID is taken by "ours"`)
+	wantIn(t, testkit.Value(run(t, target, source.BaseURL, false))(t), `skipped  storage zone "theirs"`, `its ID is taken by "ours"`)
 }
