@@ -7,10 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/bunnysim/bunnysim/internal/api"
 	"github.com/bunnysim/bunnysim/internal/display"
@@ -70,7 +68,7 @@ func UsersShell() string {
 }
 
 // powerShellQuote matches all that ends a single-quoted string there, typographic quotes included.
-var powerShellQuote = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("['\u2018-\u201b]") })
+var powerShellQuote = api.Pattern("['\u2018-\u201b]")
 
 // assignment returns how a shell exports a variable, whatever its value holds, or removes it.
 func assignment(shell string) (func(api.Variable) string, error) {

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/labstack/echo/v4"
 
@@ -24,8 +23,8 @@ const (
 )
 
 var (
-	pathPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z0-9]+(([./_]|__|-+)[a-zA-Z0-9]+)*$`) })
-	tagPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.-]*$`) })
+	pathPattern = api.Pattern(`^[a-zA-Z0-9]+(([./_]|__|-+)[a-zA-Z0-9]+)*$`)
+	tagPattern  = api.Pattern(`^\w[\w.-]*$`)
 )
 
 // query is the body of a look-up.

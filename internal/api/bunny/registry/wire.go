@@ -1,9 +1,7 @@
 package registry
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bunnysim/bunnysim/internal/api"
@@ -17,9 +15,7 @@ const globalAccount = "global"
 
 // hostPattern wants a dot, a port or localhost. Docker takes any other word for
 // a namespace on Docker Hub, and would send the password there.
-var hostPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(localhost|[a-z0-9-]+(\.[a-z0-9-]+)+|([a-z0-9.-]+|\[[0-9a-f:]+\]):\d{1,5})$`)
-})
+var hostPattern = api.Pattern(`^(localhost|[a-z0-9-]+(\.[a-z0-9-]+)+|([a-z0-9.-]+|\[[0-9a-f:]+\]):\d{1,5})$`)
 
 // canonicalHost gives a registry's host the one spelling that it is stored with.
 func canonicalHost(host string) string {
