@@ -82,8 +82,7 @@ func (w *worker) sample(now time.Time, span time.Duration) {
 	sample, worthTelling := workload.Sample{Workload: w.key, Time: now, Span: span}, false
 	lengths, err := w.queueLengths()
 	w.view(func() {
-		sample.Pods, sample.Volumes = w.world.Usage(w.spec)
-		sample.Instances = w.world.InstanceUsage(w.spec)
+		sample.Pods, sample.Volumes, sample.Instances = w.world.Usage(w.spec)
 		worthTelling = len(sample.Pods)+len(w.world.Volumes) > 0 && !w.deleted
 		if err == nil { // else the last look stands
 			w.world.PollTriggers(w.spec, w.engine.cfg.Clock.Now(), lengths)

@@ -44,13 +44,7 @@ func Whole[T any](items []T) List[T] {
 // deleting items between pages skips none.
 func Page[T any](c echo.Context, keys []string, load func(key string) (T, error)) (List[T], error) {
 	var report api.Report
-	limit := defaultPageSize
-	if text := c.QueryParam("limit"); text != "" {
-		var err error
-		if limit, err = strconv.Atoi(text); err != nil || limit < 1 || limit > maxPageSize {
-			report.Add("limit", "must be a whole number from 1 to %d", maxPageSize)
-		}
-	}
+	limit := QueryNumber(c, &report, "limit", defaultPageSize, 1, maxPageSize)
 	cursor, err := base64.RawURLEncoding.DecodeString(c.QueryParam("nextCursor"))
 	from, marked := strings.CutPrefix(string(cursor), cursorMark)
 	if err != nil || len(cursor) > 0 && !marked {
@@ -72,4 +66,16 @@ func Page[T any](c echo.Context, keys []string, load func(key string) (T, error)
 		}
 	}
 	return page, nil
+}
+
+// QueryNumber reads a parameter that may be left out, and reports one that is out of range.
+func QueryNumber(c echo.Context, report *api.Report, name string, absent, low, high int) int {
+	if c.QueryParam(name) == "" {
+		return absent
+	}
+	n, err := strconv.Atoi(c.QueryParam(name))
+	if err != nil || n < low || n > high {
+		report.Add(name, "must be a whole number from %d to %d", low, high)
+	}
+	return n
 }

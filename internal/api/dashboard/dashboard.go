@@ -38,16 +38,17 @@ var policy = sync.OnceValue(func() string {
 		"require-trusted-types-for 'script'; trusted-types worker"
 })
 
+var page = sync.OnceValue(func() []byte {
+	return bytes.Replace(bytes.ReplaceAll(index, []byte("VERSION"), []byte(version())), []byte("RELOAD"), inlineScript(), 1)
+})
+
 // inlineScript is reload as a browser hashes it, even from a checkout with CRLF.
 func inlineScript() []byte { return bytes.ReplaceAll(reload, []byte("\r"), nil) }
 
 // Mount adds the routes to a server. The files need no key: they hold no data, and must load to ask for it.
 func Mount(server *api.Server) {
 	router := server.Mount(api.Own())
-	router.Keyless().GET("/", func(c echo.Context) error {
-		page := bytes.Replace(bytes.ReplaceAll(index, []byte("VERSION"), []byte(version())), []byte("RELOAD"), inlineScript(), 1)
-		return send(c, "index.html", page, "no-cache")
-	})
+	router.Keyless().GET("/", func(c echo.Context) error { return send(c, "index.html", page(), "no-cache") })
 	// With the version in their path, files can be cached for good, and tabs of two versions share no worker.
 	router.Keyless().GET("/_dashboard/:version/:file", func(c echo.Context) error {
 		content, err := files.ReadFile("web/" + c.Param("file"))

@@ -85,20 +85,8 @@ func (p *Pod) written() (sum *int64) {
 	return sum
 }
 
-// InstanceUsage lists the instances of the spec's volumes.
-func (w *World) InstanceUsage(spec workload.Spec) (instances []workload.InstanceUsage) {
-	for _, volume := range spec.Volumes {
-		for _, v := range w.Volumes {
-			if v.Volume == volume.ID && !v.Deleting {
-				instances = append(instances, workload.InstanceUsage{VolumeInstance: v.status(), ProvisionedBytes: volume.Bytes})
-			}
-		}
-	}
-	return instances
-}
-
-// Usage sums up what the running pods and the volumes use.
-func (w *World) Usage(spec workload.Spec) (pods []workload.PodUsage, volumes []workload.VolumeUsage) {
+// Usage sums up what the running pods and the volumes use, and lists the volumes' instances.
+func (w *World) Usage(spec workload.Spec) (pods []workload.PodUsage, volumes []workload.VolumeUsage, instances []workload.InstanceUsage) {
 	for _, p := range w.Pods {
 		if p.Running() {
 			pods = append(pods, workload.PodUsage{Pod: p.ID, Region: p.Region, Usage: p.usage(), WrittenBytes: p.written()})
@@ -110,9 +98,10 @@ func (w *World) Usage(spec workload.Spec) (pods []workload.PodUsage, volumes []w
 			if v.Volume == volume.ID && !v.Deleting {
 				usage.UsedBytes += v.UsedBytes
 				usage.ProvisionedBytes += volume.Bytes
+				instances = append(instances, workload.InstanceUsage{VolumeInstance: v.status(), ProvisionedBytes: volume.Bytes})
 			}
 		}
 		volumes = append(volumes, usage)
 	}
-	return pods, volumes
+	return pods, volumes, instances
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/bunnysim/bunnysim/internal/api"
+	"github.com/bunnysim/bunnysim/internal/api/bunny"
 	"github.com/bunnysim/bunnysim/internal/telemetry"
 )
 
@@ -41,8 +41,8 @@ func readLogQuery(c echo.Context) (logQuery, error) {
 		span:    readLogSpan(c, &report),
 		filters: map[LogLabel][]string{},
 		search:  strings.ToLower(c.QueryParam("search")),
-		limit:   readNumber(c, &report, "limit", defaultLogLimit, 1, maxLogLimit),
-		offset:  readNumber(c, &report, "offset", 0, 0, math.MaxInt32),
+		limit:   bunny.QueryNumber(c, &report, "limit", defaultLogLimit, 1, maxLogLimit),
+		offset:  bunny.QueryNumber(c, &report, "offset", 0, 0, math.MaxInt32),
 	}
 	for _, label := range []LogLabel{LabelPod, LabelContainer, LabelSource, LabelRegion} {
 		q.filters[label] = readList(c, string(label))
@@ -120,15 +120,4 @@ func readList(c echo.Context, name string) (values []string) {
 		}
 	}
 	return values
-}
-
-func readNumber(c echo.Context, report *api.Report, name string, absent, low, high int) int {
-	if c.QueryParam(name) == "" {
-		return absent
-	}
-	n, err := strconv.Atoi(c.QueryParam(name))
-	if err != nil || n < low || n > high {
-		report.Add(name, "must be a whole number from %d to %d", low, high)
-	}
-	return n
 }
