@@ -101,9 +101,8 @@ func TestPutReplacesAllAndKeepsTheIDsOfWhatStays(t *testing.T) {
 	r.equal(after.at("containerTemplates.0.id"), string(before.at("containerTemplates.0.id")))
 	r.equal(after.at("containerTemplates.0.endpoints"), string(before.at("containerTemplates.0.endpoints")))
 	r.equal(after.at("containerTemplates.1.endpoints"), string(before.at("containerTemplates.1.endpoints")))
-	for _, id := range []string{"items.0.id", "items.1.id"} {
-		r.equal(r.get(app+"/volumes").at(id), string(volumes.at(id)))
-	}
+	r.equal(r.get(app+"/volumes"), with(string(volumes), "items.0.mounts.0.containerName", `"renamed"`, "items.1.mounts.0.containerName", `"renamed"`,
+		"items.0.mounts.1.containerId", string(after.at("containerTemplates.1.id"))))
 	if after.text("containerTemplates.1.id") == before.text("containerTemplates.1.id") {
 		t.Error("a container that was sent without its ID kept it")
 	}

@@ -45,10 +45,11 @@ func TestSQLTouchesNoFileAndLiftsNoLimit(t *testing.T) {
 		c.fails(execute(sql), "SQL_PARSE_ERROR", "Bunny Database does not allow")
 		c.fails(sequence("SELECT 1; "+sql), "SQL_PARSE_ERROR", "Bunny Database does not allow")
 	}
-	for _, sql := range []string{"SELECT load_extension('x')", "SELECT readfile('x')", "SELECT writefile('" + other + "', 'x')", "SELECT * FROM fsdir('.')", "SELECT * FROM sqlite_dbpage"} {
-		if got := c.send(execute(sql))[0].Error; !strings.Contains(got.Message, "no such") {
-			t.Errorf("%s: got %v", sql, got)
-		}
+	for _, sql := range []string{"SELECT load_extension('x')", "SELECT readfile('x')", "SELECT writefile('" + other + "', 'x')"} {
+		c.fails(execute(sql), "SQL_INPUT_ERROR", "no such")
+	}
+	for _, sql := range []string{"SELECT * FROM fsdir('.')", "SELECT * FROM sqlite_dbpage"} {
+		c.fails(execute(sql), "SQLITE_UNKNOWN", "no such")
 	}
 	// An empty argument looks like none to the authorizer.
 	for _, pragma := range []string{"temp_store", "synchronous", "max_page_count", "journal_mode", "wal_autocheckpoint", "journal_size_limit"} {
