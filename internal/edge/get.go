@@ -175,6 +175,16 @@ func (p *idlePool) put(conn *getConn) {
 	}
 }
 
+// forget is for a disconnected pod, whose connections are closed. The sweeper would keep it in memory.
+func (p *idlePool) forget() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.sweeper != nil {
+		p.sweeper.Stop()
+	}
+	p.conns, p.sweeper = nil, nil
+}
+
 // sweep closes the connections that have been idle for too long.
 func (p *idlePool) sweep() {
 	p.mu.Lock()

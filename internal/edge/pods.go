@@ -139,6 +139,7 @@ func (e *Edge) forgetIfUnused(p *pod) {
 		return
 	}
 	p.disconnect()
+	p.idle.forget()
 	if e.pods[p.Pod] == p {
 		delete(e.pods, p.Pod)
 	}
